@@ -1,0 +1,164 @@
+//! A loaded catalog and its accessors.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use regex_lite::{Regex, RegexBuilder};
+use serde_json::Value;
+use url::Url;
+
+use crate::model::{Browser, CatalogData};
+use crate::overlay::{Overlay, parse_object};
+use crate::{CatalogError, Fault, Host, Origin, Paths, raw};
+
+/// A checked catalog. It dereferences to its [data](CatalogData).
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    data: CatalogData,
+    json: Cow<'static, str>,
+    unknown_keys: Vec<String>,
+    chrome_major: Regex,
+    seven_host: Regex,
+    profile_name: Regex,
+    six_profile: Regex,
+}
+
+impl Catalog {
+    /// The catalog of this release, parsed on first use.
+    pub fn embedded() -> &'static Self {
+        static EMBEDDED: LazyLock<Catalog> = LazyLock::new(|| {
+            let data = serde_json::from_str(raw::CATALOG).expect("the embedded catalog has the right shape");
+            Catalog::new(data, raw::CATALOG.into(), Vec::new()).expect("the embedded patterns compile")
+        });
+        &EMBEDDED
+    }
+
+    /// Reads a whole catalog. Keys and values that this release does not know are kept.
+    pub fn parse(json: &str) -> Result<Self, CatalogError> {
+        Self::from_value(&Value::Object(parse_object(json)?))
+    }
+
+    /// Lays `overlay` over this catalog: objects merge, `null` removes a key, `browsers` merges
+    /// by `id`, and any other array replaces.
+    ///
+    /// ```
+    /// # use browser_almanac::Catalog;
+    /// let mine = Catalog::embedded().with_overlay(r#"{"rank": {"chromeId": "edge"}}"#)?;
+    /// assert_eq!(mine.rank.chrome_id, "edge");
+    /// # Ok::<(), browser_almanac::CatalogError>(())
+    /// ```
+    pub fn with_overlay(&self, overlay: &str) -> Result<Self, CatalogError> {
+        let overlay = Overlay::apply(self, overlay)?;
+        Self::from_value(&overlay.merged).map_err(|error| overlay.relocate(error))
+    }
+
+    /// The catalog as JSON, unknown keys included.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// The JSON paths of keys that this release does not know.
+    pub fn unknown_keys(&self) -> &[String] {
+        &self.unknown_keys
+    }
+
+    /// Every browser: those that speak CDP, best first, and then the Gecko ones.
+    pub fn all_browsers(&self) -> impl Iterator<Item = &Browser> {
+        self.browsers.iter().chain(&self.gecko.browsers)
+    }
+
+    /// The browser with this id, of either engine.
+    pub fn browser(&self, id: &str) -> Option<&Browser> {
+        self.all_browsers().find(|browser| browser.id == id)
+    }
+
+    /// The browser's place in [`all_browsers`](Self::all_browsers); 0 is first.
+    pub fn priority(&self, id: &str) -> Option<usize> {
+        self.all_browsers().position(|browser| browser.id == id)
+    }
+
+    /// The catalog's paths as they are spelled on `host`.
+    pub fn paths<'a>(&'a self, host: &'a Host) -> Paths<'a> {
+        Paths::new(self, host)
+    }
+
+    /// The origin of `url` if that is one of seven's, or one of `extra`.
+    pub fn seven_origin(&self, url: &str, extra: &[Origin]) -> Option<Origin> {
+        let origin = Origin::of(&Url::parse(url).ok()?)?;
+        (extra.contains(&origin) || self.is_seven(&origin)).then_some(origin)
+    }
+
+    /// The Chromium major version that a User-Agent names.
+    pub fn chromium_major(&self, user_agent: &str) -> Option<u32> {
+        self.chrome_major.captures(user_agent)?.get(1)?.as_str().parse().ok()
+    }
+
+    /// Whether `name` may name one of seven's profiles.
+    pub fn is_profile_name(&self, name: &str) -> bool {
+        self.profile_name.is_match(name)
+    }
+
+    /// Whether a folder of this name is one of six's profiles.
+    pub fn is_six_profile_name(&self, name: &str) -> bool {
+        self.six_profile.is_match(name)
+    }
+
+    fn is_seven(&self, origin: &Origin) -> bool {
+        let seven = &self.seven;
+        if origin.scheme() != seven.origin_scheme || origin.port().is_some() {
+            return false;
+        }
+        self.seven_host.captures(origin.host()).is_some_and(|found| {
+            let label = found.get(1).map_or("", |label| label.as_str());
+            !seven.excluded_labels.iter().any(|excluded| excluded == label)
+                && !seven.excluded_label_prefixes.iter().any(|prefix| label.starts_with(prefix))
+        })
+    }
+
+    pub(crate) fn from_value(value: &Value) -> Result<Self, CatalogError> {
+        let mut unknown_keys = Vec::new();
+        // serde_ignored marks a step into an `Option` with `?`, which is no key.
+        let mut note =
+            |path: serde_ignored::Path<'_>| unknown_keys.push(format!("$.{path}").replace(".?", ""));
+        let data = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note))
+            .map_err(|error| {
+                Fault::new(format!("$.{}", error.path()).trim_end_matches('.'), error.inner())
+            })?;
+        Self::new(data, format!("{value:#}\n").into(), unknown_keys)
+    }
+
+    fn new(
+        data: CatalogData,
+        json: Cow<'static, str>,
+        unknown_keys: Vec<String>,
+    ) -> Result<Self, CatalogError> {
+        let compile = |path: &str, pattern: &str, without_case: bool| {
+            RegexBuilder::new(pattern)
+                .case_insensitive(without_case)
+                .build()
+                .map_err(|error| Fault::new(path, format_args!("{pattern:?} is not a valid regex: {error}")))
+        };
+        Ok(Self {
+            chrome_major: compile(
+                "$.discovery.chromeMajorPattern",
+                &data.discovery.chrome_major_pattern,
+                false,
+            )?,
+            seven_host: compile("$.seven.originHostPattern", &data.seven.origin_host_pattern, false)?,
+            profile_name: compile("$.profiles.namePattern", &data.profiles.name_pattern, false)?,
+            six_profile: compile("$.profiles.sixProfilePattern", &data.profiles.six_profile_pattern, true)?,
+            data,
+            json,
+            unknown_keys,
+        })
+    }
+}
+
+impl Deref for Catalog {
+    type Target = CatalogData;
+
+    fn deref(&self) -> &CatalogData {
+        &self.data
+    }
+}

@@ -1,0 +1,51 @@
+//! The shape of `catalog.json`. Reach it through [`Catalog`](crate::Catalog).
+
+mod browser;
+mod discovery;
+mod launch;
+mod platforms;
+mod profiles;
+mod protected_origins;
+mod seven;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    browser::*, discovery::*, launch::*, platforms::*, profiles::*, protected_origins::*, seven::*,
+};
+
+/// A path as its segments, so that it reads the same on every OS.
+pub type Segments = Vec<String>;
+
+/// Browsers, launch flags, ranking and protected origins. Readers ignore keys that they do not know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CatalogData {
+    /// The format's number, 1.
+    pub schema: u32,
+    /// The oldest Chromium that is listed.
+    pub min_chromium_major: u32,
+    /// The browsers that speak CDP, best first.
+    pub browsers: Vec<Browser>,
+    /// Firefox and its forks.
+    #[serde(default)]
+    pub gecko: Gecko,
+    /// Electron apps.
+    pub electron: Electron,
+    /// How what is found is ordered.
+    pub rank: Rank,
+    /// How running browsers are found.
+    pub discovery: Discovery,
+    /// The web app that the tools serve.
+    pub seven: Seven,
+    /// Where automation may never go.
+    pub protected_origins: ProtectedOrigins,
+    /// Where the app's browser profiles live.
+    pub profiles: Profiles,
+    /// How a browser is started.
+    pub launch: Launch,
+    /// Each operating system's base folders.
+    pub platforms: Platforms,
+}

@@ -1,0 +1,151 @@
+//! The catalog's paths, spelled for one host.
+
+use crate::model::{Browser, Location};
+use crate::{Catalog, Host, Os};
+
+/// The catalog's paths as they are spelled on one [`Host`]. Nothing is checked on disk.
+#[derive(Clone, Copy, Debug)]
+pub struct Paths<'a> {
+    catalog: &'a Catalog,
+    host: &'a Host,
+}
+
+impl<'a> Paths<'a> {
+    pub(crate) fn new(catalog: &'a Catalog, host: &'a Host) -> Self {
+        Self { catalog, host }
+    }
+
+    /// The folder that `location` means.
+    pub fn location(&self, location: &Location) -> String {
+        self.variable(location).map_or_else(|| self.fixed(location), str::to_owned)
+    }
+
+    /// The folder where programs keep their data.
+    pub fn config(&self) -> String {
+        let platforms = &self.catalog.platforms;
+        match self.host.os() {
+            Os::Darwin => self.location(&platforms.macos.config),
+            Os::Windows => self.location(&platforms.windows.config),
+            Os::Linux => match self.variable(&platforms.linux.config) {
+                Some(dir) if Os::Linux.is_absolute(dir) => dir.to_owned(),
+                _ => self.fixed(&platforms.linux.config),
+            },
+        }
+    }
+
+    /// The Windows root of this name, such as `LOCALAPPDATA`.
+    pub fn windows_root(&self, name: &str) -> Option<String> {
+        self.catalog.platforms.windows.roots.get(name).map(|root| self.location(root))
+    }
+
+    /// The browser's default user-data dirs; on Linux the native one, the flatpak's and the snap's.
+    pub fn user_data_dirs(&self, browser: &Browser) -> Vec<String> {
+        let native = match self.host.os() {
+            Os::Darwin => browser.macos.data_dir.as_ref().map(|dir| self.join(&self.config(), dir)),
+            Os::Linux => browser.linux.as_ref().map(|linux| self.join(&self.config(), &linux.config_dir)),
+            Os::Windows => (browser.windows.as_ref()).and_then(|windows| {
+                Some(self.join(&self.windows_root(&windows.data_root)?, &windows.data_dir))
+            }),
+        };
+        [native, self.flatpak_user_data_dir(browser), self.snap_user_data_dir(browser)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// The default user-data dir of the browser's flatpak, on Linux.
+    pub fn flatpak_user_data_dir(&self, browser: &Browser) -> Option<String> {
+        let linux = browser.linux.as_ref().filter(|_| self.host.os() == Os::Linux)?;
+        let config = Os::Linux.join(self.host.home(), [".var", "app", linux.flatpak.as_ref()?, "config"]);
+        Some(self.join(&config, &linux.config_dir))
+    }
+
+    /// The default user-data dir of the browser's snap, on Linux.
+    pub fn snap_user_data_dir(&self, browser: &Browser) -> Option<String> {
+        let linux = browser.linux.as_ref().filter(|_| self.host.os() == Os::Linux)?;
+        Some(self.join(&self.snap_common(linux.snap.as_ref()?), linux.snap_data_dir.as_ref()?))
+    }
+
+    /// Where the browser's executable may be, likeliest first. On Linux these are command names to
+    /// look for on `PATH`.
+    pub fn executables(&self, browser: &Browser) -> Vec<String> {
+        match self.host.os() {
+            Os::Linux => browser.linux.iter().flat_map(|linux| linux.bins.clone()).collect(),
+            Os::Darwin => {
+                let macos = &browser.macos;
+                let inside = ["Applications", &macos.app, "Contents", "MacOS", &macos.executable];
+                ["/", self.host.home()].map(|base| Os::Darwin.join(base, inside)).into()
+            }
+            Os::Windows => {
+                let Some(windows) = &browser.windows else { return Vec::new() };
+                let roots = windows.roots.iter().filter_map(|name| self.windows_root(name));
+                roots
+                    .flat_map(|root| windows.executables.iter().map(move |exe| self.join(&root, exe)))
+                    .collect()
+            }
+        }
+    }
+
+    /// The folder of seven's profiles.
+    pub fn seven_profiles(&self) -> String {
+        self.join(&self.config(), &self.catalog.profiles.root)
+    }
+
+    /// The folder of seven's profiles for a snap, which cannot reach the usual one.
+    pub fn snap_seven_profiles(&self, snap: &str) -> String {
+        self.join(&self.snap_common(snap), &self.catalog.profiles.snap_root)
+    }
+
+    /// Every folder that may hold seven's profiles.
+    pub fn seven_profile_roots(&self) -> Vec<String> {
+        let mut roots = vec![self.seven_profiles()];
+        if self.host.os() == Os::Linux {
+            let snaps =
+                self.catalog.all_browsers().filter_map(|browser| browser.linux.as_ref()?.snap.as_ref());
+            roots.extend(snaps.map(|snap| self.snap_seven_profiles(snap)));
+        }
+        roots
+    }
+
+    /// The folder of six's profiles.
+    pub fn six_profiles(&self) -> String {
+        let roots = &self.catalog.profiles.six.roots;
+        let root = match self.host.os() {
+            Os::Linux => &roots.linux,
+            Os::Darwin => &roots.macos,
+            Os::Windows => &roots.windows,
+        };
+        self.join(&self.location(&root.base), &root.path)
+    }
+
+    /// The profile of six's that the environment names, if it names one.
+    pub fn six_profile_from_env(&self) -> Option<&'a str> {
+        self.host
+            .var(&self.catalog.profiles.six.user_data_dir_env)
+            .map(str::trim)
+            .filter(|dir| !dir.is_empty())
+    }
+
+    /// The profile that six itself would use.
+    pub fn six_profile(&self) -> String {
+        let default = || self.host.os().join(&self.six_profiles(), [&self.catalog.profiles.six.default_name]);
+        self.six_profile_from_env().map_or_else(default, str::to_owned)
+    }
+
+    fn variable(&self, location: &Location) -> Option<&'a str> {
+        self.host.var(location.env.as_ref()?)
+    }
+
+    fn fixed(&self, location: &Location) -> String {
+        let under_home = || self.join(self.host.home(), location.home.as_deref().unwrap_or_default());
+        location.absolute.clone().unwrap_or_else(under_home)
+    }
+
+    fn snap_common(&self, snap: &str) -> String {
+        Os::Linux.join(self.host.home(), ["snap", snap, "common"])
+    }
+
+    fn join(&self, base: &str, segments: &[String]) -> String {
+        self.host.os().join(base, segments)
+    }
+}

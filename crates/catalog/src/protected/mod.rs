@@ -1,0 +1,1 @@
+//! Protected origins and allow-lists.

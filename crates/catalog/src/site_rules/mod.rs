@@ -1,0 +1,1 @@
+//! Advice for tools that read and click pages.

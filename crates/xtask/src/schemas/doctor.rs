@@ -1,0 +1,5 @@
+use super::NamedSchema;
+
+pub fn all() -> Vec<NamedSchema> {
+    vec![]
+}
