@@ -1,0 +1,67 @@
+//! Installing what the checks need and the machine lacks.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+
+use crate::shell::{command, root, run, target_dir};
+
+/// A file that shows that a thing is installed (a command, or an absolute path), and its Debian package.
+const SYSTEM_PACKAGES: [(&str, &str); 9] = [
+    ("chromium", "chromium"),
+    ("/usr/lib/chromium/locales/de.pak", "chromium-l10n"),
+    ("firefox-esr", "firefox-esr"),
+    ("Xvfb", "xvfb"),
+    ("xauth", "xauth"),
+    ("ip", "iproute2"),
+    ("ps", "procps"),
+    ("unshare", "util-linux"),
+    ("git", "git"),
+];
+
+const STATICCHECK: &str = "honnef.co/go/tools/cmd/staticcheck@v0.7.0";
+
+/// Installs the browsers and system tools that the tests use.
+pub fn system_packages() -> Result<()> {
+    let missing: Vec<_> =
+        SYSTEM_PACKAGES.iter().filter(|(sign, _)| !is_installed(sign)).map(|(_, package)| *package).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    if !is_installed("apt-get") {
+        bail!("the tests run on Linux and need what Debian packages as: {}", missing.join(" "));
+    }
+    let apt = |arguments: &str| {
+        let program = if almanac_testkit::is_root() { "env" } else { "sudo" };
+        command(program, &format!("DEBIAN_FRONTEND=noninteractive apt-get --quiet {arguments}"))
+    };
+    run(&mut apt("update"))?;
+    run(apt("install --yes --no-install-recommends").args(missing))
+}
+
+/// Installs npm/'s dependencies, unless they are newer than its lock file.
+pub fn node_modules() -> Result<()> {
+    let npm = root().join("npm");
+    let modified = |path: &str| fs::metadata(npm.join(path)).and_then(|file| file.modified()).ok();
+    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
+        return Ok(());
+    }
+    run(command("npm", "ci --no-audit --no-fund").current_dir(npm))
+}
+
+/// Builds staticcheck into the target folder, and gives its path.
+pub fn staticcheck() -> Result<PathBuf> {
+    let tools = target_dir().join("tools");
+    let path = tools.join("staticcheck");
+    if !path.exists() {
+        run(command("go", "install").arg(STATICCHECK).env("GOBIN", tools))
+            .context("cannot install staticcheck")?;
+    }
+    Ok(path)
+}
+
+fn is_installed(sign: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).chain([Path::new("/usr/sbin").into()]).any(|dir| dir.join(sign).exists())
+}
