@@ -28,6 +28,8 @@ mod error;
 #[cfg(all(feature = "typed", feature = "test-data"))]
 pub mod guard_vectors;
 #[cfg(feature = "typed")]
+mod json;
+#[cfg(feature = "typed")]
 pub mod model;
 #[cfg(feature = "typed")]
 mod origin;

@@ -9,8 +9,7 @@ const MERGED_BY_ID: &str = "browsers";
 
 /// Parses a catalog or an overlay as far as its format number.
 pub(crate) fn parse_object(json: &str) -> Result<Map<String, Value>, CatalogError> {
-    let value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-        .map_err(|error| CatalogError::Syntax(error.to_string()))?;
+    let value = crate::json::parse(json).map_err(|error| CatalogError::Syntax(error.to_string()))?;
     let Value::Object(mut object) = value else {
         return Err(Fault::new("$", "expected an object, such as {\"protectedOrigins\": {…}}").into());
     };

@@ -1,1 +1,79 @@
+//! `almanac catalog`, overlays, and what every command shares.
 
+use std::io;
+
+use browser_almanac::raw;
+use serde_json::Value;
+
+use crate::support::{Home, Run, assert_fits};
+
+#[test]
+fn prints_the_embedded_catalog() {
+    let printed = Home::new().run(&["catalog"]).succeeds().json();
+    assert_eq!(printed, serde_json::from_str::<Value>(raw::CATALOG).unwrap());
+    assert_fits(raw::schema::CATALOG, &printed);
+}
+
+#[test]
+fn the_option_outranks_the_variable_and_an_empty_variable_is_unset() {
+    let home = Home::new();
+    home.write("a.json", r#"{"minChromiumMajor": 1}"#);
+    home.write("b.json", r#"{"minChromiumMajor": 2}"#);
+    let minimum = |variable: &str, args: &[&str]| {
+        Run::of(home.command(args).env("ALMANAC_CATALOG", variable)).succeeds().json()["minChromiumMajor"]
+            .take()
+    };
+    assert_eq!(minimum("a.json", &["catalog"]), 1);
+    assert_eq!(minimum("a.json", &["catalog", "--catalog", "b.json"]), 2);
+    assert_eq!(minimum("a.json", &["--catalog", "b.json", "catalog"]), 2);
+    assert_eq!(minimum("", &["catalog"]), 116);
+}
+
+#[test]
+fn a_misspelt_protection_warns_on_loading_and_fails_validation() {
+    let home = Home::new();
+    home.write("typo.json", r#"{"protectedOrigins": {"domain": ["a.test"]}, "novel": 1}"#);
+    let loaded = home.run(&["--catalog", "typo.json", "catalog"]).succeeds();
+    assert!(
+        loaded.stderr.contains("$.protectedOrigins.domain") && !loaded.stderr.contains("novel"),
+        "{loaded:?}"
+    );
+    home.run(&["catalog", "validate", "typo.json"])
+        .fails(2, &["typo.json: $.novel", "did you mean \"domains\""]);
+}
+
+#[test]
+fn a_bad_overlay_exits_2_with_its_cause() {
+    let home = Home::new();
+    home.write("comma.json", "{\n\"schema\": 1,\n}");
+    home.write("utf16.json", b"\xff\xfe{\0}\0");
+    home.run(&["--catalog", "comma.json", "catalog"]).fails(2, &["comma.json", "trailing comma", "line 3"]);
+    home.run(&["--catalog", "utf16.json", "catalog"]).fails(2, &["utf16.json", "UTF-8"]);
+    home.run(&["--catalog", "gone.json", "catalog"]).fails(2, &["cannot read gone.json"]);
+}
+
+#[test]
+fn text_from_a_file_cannot_steer_the_terminal() {
+    let home = Home::new();
+    home.write("keys.json", r#"{"\u001b[2J\u009b": 1}"#);
+    let refused = home.run(&["catalog", "validate", "keys.json"]).fails(2, &[r"\u{1b}[2J\u{9b}"]);
+    let printed = home.run(&["--catalog", "keys.json", "catalog"]).succeeds();
+    assert!(!(refused.stderr + &printed.stdout).contains(['\u{1b}', '\u{9b}']));
+    assert_eq!(printed.json()["\u{1b}[2J\u{9b}"], 1);
+}
+
+#[test]
+fn a_closed_stdout_ends_quietly() {
+    for args in [&["catalog"][..], &["completions", "bash"]] {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Run::of(Home::new().command(args).stdout(writer)).succeeds().stderr, "");
+    }
+}
+
+#[test]
+fn completions_name_the_commands() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(Home::new().run(&["completions", shell]).succeeds().stdout.contains("doctor"));
+    }
+}
