@@ -1,0 +1,142 @@
+//! What to look for.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use browser_almanac::{Engine, Origin};
+
+use crate::{CdpAddress, Source};
+
+/// What [`discover`](crate::discover) looks for. The default is every source, and browsers that speak CDP.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) cdp: Vec<CdpAddress>,
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) sources: Option<Vec<Source>>,
+    pub(crate) probe_ports: Option<Vec<u16>>,
+    pub(crate) user_data_dirs: Vec<String>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) engines: Engines,
+    pub(crate) tabs: bool,
+    pub(crate) explain: bool,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds addresses to try.
+    pub fn cdp(mut self, addresses: impl IntoIterator<Item = CdpAddress>) -> Self {
+        self.cdp.extend(addresses);
+        self
+    }
+
+    /// Adds origins whose tabs count as seven's.
+    pub fn origins(mut self, origins: impl IntoIterator<Item = Origin>) -> Self {
+        self.origins.extend(origins);
+        self
+    }
+
+    /// Uses only these sources.
+    pub fn sources(self, sources: impl IntoIterator<Item = Source>) -> Self {
+        Self { sources: Some(sources.into_iter().collect()), ..self }
+    }
+
+    /// Probes these loopback ports in place of the catalog's.
+    pub fn probe_ports(self, ports: impl IntoIterator<Item = u16>) -> Self {
+        Self { probe_ports: Some(ports.into_iter().collect()), ..self }
+    }
+
+    /// Adds user-data dirs whose port files are read beside the catalog's.
+    pub fn user_data_dirs(mut self, dirs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.user_data_dirs.extend(dirs.into_iter().map(Into::into));
+        self
+    }
+
+    /// The deadline that all requests share. The default is 1 s on loopback and 5 s elsewhere.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// The engines to list.
+    pub fn engines(self, engines: Engines) -> Self {
+        Self { engines, ..self }
+    }
+
+    /// Whether to give each endpoint's `tabs`.
+    pub fn tabs(self, tabs: bool) -> Self {
+        Self { tabs, ..self }
+    }
+
+    /// Whether to give the list's `skipped`.
+    pub fn explain(self, explain: bool) -> Self {
+        Self { explain, ..self }
+    }
+
+    pub(crate) fn uses(&self, source: &Source) -> bool {
+        self.sources.as_ref().is_none_or(|sources| sources.contains(source))
+    }
+}
+
+/// A name that an option does not take.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{name:?} is not {expected}")]
+pub struct UnknownName {
+    name: String,
+    expected: &'static str,
+}
+
+/// Which engines are listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Engines {
+    /// Those that speak CDP: Chromium and Electron.
+    #[default]
+    Chromium,
+    /// Firefox and its forks.
+    Gecko,
+    /// Every one.
+    All,
+}
+
+impl Engines {
+    /// Whether browsers of `engine` are listed.
+    pub fn includes(self, engine: &Engine) -> bool {
+        self == Self::All || (self == Self::Gecko) == (*engine == Engine::GECKO)
+    }
+}
+
+impl FromStr for Engines {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "chromium" => Ok(Self::Chromium),
+            "gecko" => Ok(Self::Gecko),
+            "all" => Ok(Self::All),
+            _ => {
+                Err(UnknownName { name: name.to_owned(), expected: "an engine; use chromium, gecko or all" })
+            }
+        }
+    }
+}
+
+impl FromStr for Source {
+    type Err = UnknownName;
+
+    /// Reads a source as an option names it, where the port files are `files`.
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        let wanted = name.trim().to_ascii_lowercase();
+        let known = [Self::PORT_FILE, Self::FLAG, Self::PROCESS, Self::PROBE, Self::INSTALLED];
+        let found = known.into_iter().find(|source| source.as_str() == wanted);
+        found.or((wanted == "files").then_some(Self::PORT_FILE)).ok_or_else(|| UnknownName {
+            name: name.to_owned(),
+            expected: "a source; use files, flag, process, probe or installed",
+        })
+    }
+}
