@@ -38,7 +38,8 @@ impl<'a> Paths<'a> {
         self.catalog.platforms.windows.roots.get(name).map(|root| self.location(root))
     }
 
-    /// The browser's default user-data dirs; on Linux the native one, the flatpak's and the snap's.
+    /// The browser's default user-data dirs; on Linux the native one, the flatpak's, the snap's,
+    /// and then the older ones.
     pub fn user_data_dirs(&self, browser: &Browser) -> Vec<String> {
         let native = match self.host.os() {
             Os::Darwin => browser.macos.data_dir.as_ref().map(|dir| self.join(&self.config(), dir)),
@@ -49,8 +50,22 @@ impl<'a> Paths<'a> {
         };
         [native, self.flatpak_user_data_dir(browser), self.snap_user_data_dir(browser)]
             .into_iter()
+            .chain([self.home_user_data_dir(browser), self.flatpak_home_user_data_dir(browser)])
             .flatten()
             .collect()
+    }
+
+    /// The browser's older default user-data dir, on Linux.
+    pub fn home_user_data_dir(&self, browser: &Browser) -> Option<String> {
+        let linux = browser.linux.as_ref().filter(|_| self.host.os() == Os::Linux)?;
+        Some(self.join(self.host.home(), linux.home_dir.as_ref()?))
+    }
+
+    /// The older default user-data dir of the browser's flatpak, on Linux.
+    pub fn flatpak_home_user_data_dir(&self, browser: &Browser) -> Option<String> {
+        let linux = browser.linux.as_ref().filter(|_| self.host.os() == Os::Linux)?;
+        let home = Os::Linux.join(self.host.home(), [".var", "app", linux.flatpak.as_ref()?]);
+        Some(self.join(&home, linux.home_dir.as_ref()?))
     }
 
     /// The default user-data dir of the browser's flatpak, on Linux.

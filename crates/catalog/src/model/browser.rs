@@ -78,6 +78,9 @@ pub struct Browser {
 pub struct MacosBrowser {
     /// Its `CFBundleIdentifier`.
     pub bundle_id: String,
+    /// The ids that other builds of it have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_bundle_ids: Vec<String>,
     /// The bundle's name, with `.app`.
     pub app: String,
     /// The file in `Contents/MacOS`.
@@ -131,9 +134,15 @@ pub struct LinuxBrowser {
     pub snap_data_dir: Option<Segments>,
     /// Its default user-data dir, under the config folder.
     pub config_dir: Segments,
+    /// An older default user-data dir, under the home folder, which it uses where that exists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home_dir: Option<Segments>,
     /// Its Debian package names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub debs: Vec<String>,
+    /// The folders, from `/`, that its packages put the program itself in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub install_dirs: Vec<Segments>,
 }
 
 /// Where a browser reads managed policies.

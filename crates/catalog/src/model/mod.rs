@@ -2,6 +2,7 @@
 
 mod browser;
 mod discovery;
+mod installed;
 mod launch;
 mod platforms;
 mod profiles;
@@ -11,7 +12,8 @@ mod seven;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    browser::*, discovery::*, launch::*, platforms::*, profiles::*, protected_origins::*, seven::*,
+    browser::*, discovery::*, installed::*, launch::*, platforms::*, profiles::*, protected_origins::*,
+    seven::*,
 };
 
 /// A path as its segments, so that it reads the same on every OS.
@@ -34,6 +36,9 @@ pub struct CatalogData {
     pub gecko: Gecko,
     /// Electron apps.
     pub electron: Electron,
+    /// How installed browsers are found, beyond each one's own places.
+    #[serde(default)]
+    pub installed: InstalledRules,
     /// How what is found is ordered.
     pub rank: Rank,
     /// How running browsers are found.

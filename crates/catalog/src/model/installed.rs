@@ -1,0 +1,129 @@
+//! Finding what is installed.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Location, Segments};
+
+/// How installed browsers are found, beyond each one's own places.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InstalledRules {
+    /// The variable that names the executable a person prefers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable_env: Option<String>,
+    /// Folders of commands on Linux that are searched after `PATH`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub linux_bin_dirs: Vec<Location>,
+    /// The managed policies that stop a Chromium from being debugged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub debugging_policies: Vec<DebuggingPolicy>,
+    /// The file among a Gecko browser's resources that holds its version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gecko_version_file: Option<String>,
+    /// What shows that an app is built on Electron.
+    #[serde(default)]
+    pub electron_signs: ElectronSigns,
+    /// The folders on Windows that may each hold an Electron app.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub windows_app_dirs: Vec<WindowsAppDir>,
+    /// Where automation tools keep the browsers that they download.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_caches: Vec<ToolCache>,
+}
+
+/// A managed policy that can forbid debugging.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct DebuggingPolicy {
+    /// The policy's name.
+    pub name: String,
+    /// The boolean or number that forbids it.
+    pub forbids: Value,
+}
+
+/// Paths of which any one shows that an app is built on Electron.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ElectronSigns {
+    /// In a macOS bundle.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bundle: Vec<Segments>,
+    /// In the executable's folder, on Linux and Windows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub beside: Vec<Segments>,
+}
+
+/// Folders on Windows that may each hold an app.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct WindowsAppDir {
+    /// The name of the root that they are under.
+    pub root: String,
+    /// Their path under it. A segment may have one `*`.
+    pub path: Segments,
+}
+
+/// Where an automation tool keeps the browsers that it downloads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ToolCache {
+    /// The tool's name, in lower case.
+    pub id: String,
+    /// The variable that moves the cache. It counts only if absolute.
+    pub env: String,
+    /// The folder that the cache is otherwise under.
+    pub bases: CacheBases,
+    /// The cache's path under that folder.
+    pub path: Segments,
+    /// The file that a build's folder holds once its download is whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marker: Option<String>,
+    /// What the cache can hold.
+    pub builds: Vec<CachedBuild>,
+}
+
+/// The folder that a tool's cache is under, on each OS.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CacheBases {
+    /// On Linux.
+    pub linux: Location,
+    /// On macOS.
+    pub macos: Location,
+    /// On Windows.
+    pub windows: Location,
+}
+
+/// One kind of download in a tool's cache. A segment of its paths may have one `*`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CachedBuild {
+    /// The id that it is listed under.
+    pub browser: String,
+    /// Its name, if that id is not a browser's: a Chromium that exists only as a download.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// One download's folder, under the cache. A dotted number that ends its name is the version.
+    pub folder: Segments,
+    /// The executable under that folder, on Linux.
+    pub linux: Segments,
+    /// The same on macOS.
+    pub macos: Segments,
+    /// The same on Windows.
+    pub windows: Segments,
+}
