@@ -8,12 +8,13 @@ mod platforms;
 mod profiles;
 mod protected_origins;
 mod seven;
+mod site_rules;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     browser::*, discovery::*, installed::*, launch::*, platforms::*, profiles::*, protected_origins::*,
-    seven::*,
+    seven::*, site_rules::*,
 };
 
 /// A path as its segments, so that it reads the same on every OS.
@@ -47,6 +48,9 @@ pub struct CatalogData {
     pub seven: Seven,
     /// Where automation may never go.
     pub protected_origins: ProtectedOrigins,
+    /// Sign-in providers, secret fields and consequential clicks. What needs them fails without them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site_rules: Option<SiteRulesData>,
     /// Where the app's browser profiles live.
     pub profiles: Profiles,
     /// How a browser is started.
