@@ -19,6 +19,9 @@ type CatalogData struct {
 	// Electron apps.
 	Electron Electron `json:"electron"`
 
+	// How installed browsers are found, beyond each one's own places.
+	Installed *InstalledRules `json:"installed,omitzero"`
+
 	// How what is found is ordered.
 	Rank Rank `json:"rank"`
 
@@ -113,6 +116,9 @@ type MacosBrowser struct {
 	// Its `CFBundleIdentifier`.
 	BundleID string `json:"bundleId"`
 
+	// The ids that other builds of it have.
+	OtherBundleIDs []string `json:"otherBundleIds,omitzero"`
+
 	// The bundle's name, with `.app`.
 	App string `json:"app"`
 
@@ -161,8 +167,14 @@ type LinuxBrowser struct {
 	// Its default user-data dir, under the config folder.
 	ConfigDir []string `json:"configDir"`
 
+	// An older default user-data dir, under the home folder, which it uses where that exists.
+	HomeDir []string `json:"homeDir,omitzero"`
+
 	// Its Debian package names.
 	Debs []string `json:"debs,omitzero"`
+
+	// The folders, from `/`, that its packages put the program itself in.
+	InstallDirs [][]string `json:"installDirs,omitzero"`
 }
 
 // PolicyLocations: Where a browser reads managed policies.
@@ -202,6 +214,123 @@ type ElectronApp struct {
 
 	// The name that people know.
 	Name string `json:"name"`
+}
+
+// InstalledRules: How installed browsers are found, beyond each one's own places.
+type InstalledRules struct {
+	// The variable that names the executable a person prefers.
+	ExecutableEnv string `json:"executableEnv,omitzero"`
+
+	// Folders of commands on Linux that are searched after `PATH`.
+	LinuxBinDirs []Location `json:"linuxBinDirs,omitzero"`
+
+	// The managed policies that stop a Chromium from being debugged.
+	DebuggingPolicies []DebuggingPolicy `json:"debuggingPolicies,omitzero"`
+
+	// The file among a Gecko browser's resources that holds its version.
+	GeckoVersionFile string `json:"geckoVersionFile,omitzero"`
+
+	// What shows that an app is built on Electron.
+	ElectronSigns *ElectronSigns `json:"electronSigns,omitzero"`
+
+	// The folders on Windows that may each hold an Electron app.
+	WindowsAppDirs []WindowsAppDir `json:"windowsAppDirs,omitzero"`
+
+	// Where automation tools keep the browsers that they download.
+	ToolCaches []ToolCache `json:"toolCaches,omitzero"`
+}
+
+// Location: A folder: the variable if it is set and not empty, else the absolute path, else the path under home.
+type Location struct {
+	// The variable that names it.
+	Env string `json:"env,omitzero"`
+
+	// Its path under the home folder.
+	Home []string `json:"home,omitzero"`
+
+	// Its fixed path.
+	Absolute string `json:"absolute,omitzero"`
+}
+
+// DebuggingPolicy: A managed policy that can forbid debugging.
+type DebuggingPolicy struct {
+	// The policy's name.
+	Name string `json:"name"`
+
+	// The boolean or number that forbids it.
+	Forbids any `json:"forbids"`
+}
+
+// ElectronSigns: Paths of which any one shows that an app is built on Electron.
+type ElectronSigns struct {
+	// In a macOS bundle.
+	Bundle [][]string `json:"bundle,omitzero"`
+
+	// In the executable's folder, on Linux and Windows.
+	Beside [][]string `json:"beside,omitzero"`
+}
+
+// WindowsAppDir: Folders on Windows that may each hold an app.
+type WindowsAppDir struct {
+	// The name of the root that they are under.
+	Root string `json:"root"`
+
+	// Their path under it. A segment may have one `*`.
+	Path []string `json:"path"`
+}
+
+// ToolCache: Where an automation tool keeps the browsers that it downloads.
+type ToolCache struct {
+	// The tool's name, in lower case.
+	ID string `json:"id"`
+
+	// The variable that moves the cache. It counts only if absolute.
+	Env string `json:"env"`
+
+	// The folder that the cache is otherwise under.
+	Bases CacheBases `json:"bases"`
+
+	// The cache's path under that folder.
+	Path []string `json:"path"`
+
+	// The file that a build's folder holds once its download is whole.
+	Marker string `json:"marker,omitzero"`
+
+	// What the cache can hold.
+	Builds []CachedBuild `json:"builds"`
+}
+
+// CacheBases: The folder that a tool's cache is under, on each OS.
+type CacheBases struct {
+	// On Linux.
+	Linux Location `json:"linux"`
+
+	// On macOS.
+	Macos Location `json:"macos"`
+
+	// On Windows.
+	Windows Location `json:"windows"`
+}
+
+// CachedBuild: One kind of download in a tool's cache. A segment of its paths may have one `*`.
+type CachedBuild struct {
+	// The id that it is listed under.
+	Browser string `json:"browser"`
+
+	// Its name, if that id is not a browser's: a Chromium that exists only as a download.
+	Name string `json:"name,omitzero"`
+
+	// One download's folder, under the cache. A dotted number that ends its name is the version.
+	Folder []string `json:"folder"`
+
+	// The executable under that folder, on Linux.
+	Linux []string `json:"linux"`
+
+	// The same on macOS.
+	Macos []string `json:"macos"`
+
+	// The same on Windows.
+	Windows []string `json:"windows"`
 }
 
 // Rank: How what is found is ordered.
@@ -499,19 +628,7 @@ type SixRoot struct {
 	Path []string `json:"path"`
 }
 
-// Location: A folder: the variable if it is set and not empty, else the absolute path, else the path under home.
-type Location struct {
-	// The variable that names it.
-	Env string `json:"env,omitzero"`
-
-	// Its path under the home folder.
-	Home []string `json:"home,omitzero"`
-
-	// Its fixed path.
-	Absolute string `json:"absolute,omitzero"`
-}
-
-// Launch: How a browser is started.
+// Launch: How a browser is started. Where an optional key is absent, the built-in catalog's applies.
 type Launch struct {
 	// The flags of every launch; `{profile}` is the user-data dir.
 	ChromiumArgs []string `json:"chromiumArgs"`
@@ -524,6 +641,24 @@ type Launch struct {
 
 	// How an Electron app is started.
 	Electron ElectronLaunch `json:"electron"`
+
+	// The folder, under the config folder, that records which browsers were launched.
+	Records []string `json:"records,omitzero"`
+
+	// How a flatpak is started.
+	Flatpak *FlatpakLaunch `json:"flatpak,omitzero"`
+
+	// The options of Chromium browsers and Electron apps.
+	Chromium *ChromiumLaunch `json:"chromium,omitzero"`
+
+	// The options of Firefox and its forks.
+	Gecko *GeckoLaunch `json:"gecko,omitzero"`
+
+	// Why each flag, feature and variable is set, by its name.
+	Reasons map[string]string `json:"reasons,omitzero"`
+
+	// The managed policies for a browser that nobody sits at.
+	UnattendedPolicies map[string]any `json:"unattendedPolicies,omitzero"`
 }
 
 // ElectronLaunch: How an Electron app is started.
@@ -536,6 +671,168 @@ type ElectronLaunch struct {
 
 	// Ports that are left to browsers.
 	ReservedPorts []int `json:"reservedPorts"`
+}
+
+// FlatpakLaunch: How a flatpak is started.
+type FlatpakLaunch struct {
+	// The command, which its options and then the flatpak's id follow.
+	Run []string `json:"run"`
+
+	// The option that lets it reach `{profile}`.
+	Share string `json:"share"`
+
+	// The option that sets the variable `{name}` to `{value}`.
+	Env string `json:"env"`
+}
+
+// ChromiumLaunch: The options of Chromium browsers and Electron apps.
+type ChromiumLaunch struct {
+	// The flag that turns features on, with its `=`.
+	EnableFeaturesFlag string `json:"enableFeaturesFlag"`
+
+	// The flag that names the pipe's handles on Windows, `{read}` and `{write}`.
+	WindowsPipeFlag string `json:"windowsPipeFlag"`
+
+	// The flag that replaces the first segment of `preferences`.
+	ProfileDirectoryFlag string `json:"profileDirectoryFlag"`
+
+	// The file of browser-wide prefs, under the user-data dir.
+	LocalState []string `json:"localState"`
+
+	// The file of the profile's prefs, under the user-data dir.
+	Preferences []string `json:"preferences"`
+
+	// The link in the user-data dir to a socket in a temporary folder, which a killed browser leaves.
+	SocketLink string `json:"socketLink"`
+
+	// Flags that open a port or a pipe, which pipe mode drops from the defaults. A final `*` matches any ending.
+	DebuggingFlags []string `json:"debuggingFlags"`
+
+	// The page to open when none is given.
+	StartURL string `json:"startUrl"`
+
+	// The size of a headless window, as `WIDTHxHEIGHT`.
+	HeadlessWindow string `json:"headlessWindow"`
+
+	// What precedes the WebSocket URL on stderr.
+	Listening string `json:"listening"`
+
+	// Flags that a caller may never pass. The built-in catalog's are refused as well.
+	Owned []OwnedFlags `json:"owned"`
+
+	// What each option adds.
+	Settings LaunchSettings `json:"settings"`
+
+	// Why a start fails, by what is on stderr.
+	Failures []KnownFailure `json:"failures"`
+}
+
+// OwnedFlags: Flags that a caller may not pass.
+type OwnedFlags struct {
+	// Their names. A final `*` matches any ending.
+	Flags []string `json:"flags"`
+
+	// What to do instead.
+	Instead string `json:"instead"`
+}
+
+// LaunchSettings: What each option adds. Asking for one that is absent is an error.
+type LaunchSettings struct {
+	// Every launch; `{profile}` is the user-data dir.
+	Always *LaunchSetting `json:"always,omitzero"`
+
+	// CDP on a pipe instead of a port.
+	Pipe *LaunchSetting `json:"pipe,omitzero"`
+
+	// A temporary profile.
+	TempProfile *LaunchSetting `json:"tempProfile,omitzero"`
+
+	// No visible window.
+	Headless *LaunchSetting `json:"headless,omitzero"`
+
+	// No first tab.
+	NoWindow *LaunchSetting `json:"noWindow,omitzero"`
+
+	// A window of `{width}` by `{height}`.
+	Window *LaunchSetting `json:"window,omitzero"`
+
+	// The language tag `{locale}`, which is `{posixLocale}` with underscores.
+	Locale *LaunchSetting `json:"locale,omitzero"`
+
+	// The IANA zone `{timeZone}`.
+	TimeZone *LaunchSetting `json:"timeZone,omitzero"`
+
+	// The proxy URL `{proxy}`, which a PAC script spells `{pacProxy}`.
+	Proxy *LaunchSetting `json:"proxy,omitzero"`
+
+	// With a proxy: loopback goes direct, and `*.localhost` does not.
+	LoopbackDirect *LaunchSetting `json:"loopbackDirect,omitzero"`
+
+	// With a proxy: nothing goes direct.
+	LoopbackProxied *LaunchSetting `json:"loopbackProxied,omitzero"`
+
+	// Running as root.
+	Root *LaunchSetting `json:"root,omitzero"`
+}
+
+// LaunchSetting: What one option adds to a launch.
+type LaunchSetting struct {
+	// The systems where it works; all, if absent.
+	OS []OS `json:"os,omitzero"`
+
+	// Its flags, which a caller who uses the option may not pass. An entry with no dash is the value of the one before.
+	Flags []string `json:"flags,omitzero"`
+
+	// Other flags that would set or undo it. A final `*` matches any ending.
+	Owns []string `json:"owns,omitzero"`
+
+	// Chromium features that must be off.
+	DisabledFeatures []string `json:"disabledFeatures,omitzero"`
+
+	// Its environment variables.
+	Env map[string]string `json:"env,omitzero"`
+
+	// Its Gecko prefs.
+	Prefs map[string]any `json:"prefs,omitzero"`
+}
+
+// KnownFailure: A reason for a failed start.
+type KnownFailure struct {
+	// Text that the browser prints.
+	Stderr string `json:"stderr"`
+
+	// What it means, and what to do.
+	Cause string `json:"cause"`
+
+	// Whether the browser stays up, so that waiting is of no use.
+	KeepsRunning bool `json:"keepsRunning,omitzero"`
+}
+
+// GeckoLaunch: The options of Firefox and its forks.
+type GeckoLaunch struct {
+	// The file in the profile whose prefs are applied at each start.
+	UserPrefs string `json:"userPrefs"`
+
+	// The file in the profile where the browser saves its prefs.
+	SavedPrefs string `json:"savedPrefs"`
+
+	// The page to open when none is given.
+	StartURL string `json:"startUrl"`
+
+	// The size of a headless window, as `WIDTHxHEIGHT`.
+	HeadlessWindow string `json:"headlessWindow"`
+
+	// What precedes the WebSocket URL on stderr.
+	Listening string `json:"listening"`
+
+	// Flags that a caller may never pass. The built-in catalog's are refused as well.
+	Owned []OwnedFlags `json:"owned"`
+
+	// What each option adds.
+	Settings LaunchSettings `json:"settings"`
+
+	// Why a start fails, by what is on stderr.
+	Failures []KnownFailure `json:"failures"`
 }
 
 // Platforms: Each operating system's base folders.
