@@ -34,6 +34,9 @@ type CatalogData struct {
 	// Where automation may never go.
 	ProtectedOrigins ProtectedOrigins `json:"protectedOrigins"`
 
+	// Sign-in providers, secret fields and consequential clicks. What needs them fails without them.
+	SiteRules *SiteRulesData `json:"siteRules,omitzero"`
+
 	// Where the app's browser profiles live.
 	Profiles Profiles `json:"profiles"`
 
@@ -382,6 +385,9 @@ type Discovery struct {
 
 	// How command lines are read.
 	Process ProcessRules `json:"process"`
+
+	// The traces that a running browser leaves. Without it, those of the built-in catalog apply.
+	Signs *Signs `json:"signs,omitzero"`
 }
 
 // EndpointNames: How endpoints are named.
@@ -424,6 +430,75 @@ type ProcessRules struct {
 
 	// Endings that are dropped before a name is compared with `wrappers`.
 	WrapperSuffixes []string `json:"wrapperSuffixes"`
+}
+
+// Signs: The traces that a running browser leaves, by engine.
+type Signs struct {
+	// Those of Chromium and Electron.
+	Chromium ChromiumSigns `json:"chromium"`
+
+	// Those of Firefox and its forks.
+	Gecko GeckoSigns `json:"gecko"`
+}
+
+// ChromiumSigns: The traces of a running Chromium.
+type ChromiumSigns struct {
+	// The flag that marks a child process, unless its value is `mainType`.
+	ChildFlag string `json:"childFlag"`
+
+	// The value of `childFlag` that means the browser itself.
+	MainType string `json:"mainType"`
+
+	// The flag that opens a debugging pipe.
+	PipeFlag string `json:"pipeFlag"`
+
+	// The path that a browser's WebSocket is under.
+	BrowserPath string `json:"browserPath"`
+
+	// For a product token, the one that stands in for it when the User-Agent holds that.
+	HeadlessProducts map[string]string `json:"headlessProducts"`
+
+	// The link in a user-data dir whose target is `HOSTNAME-PID`.
+	LockLink string `json:"lockLink"`
+
+	// The JSON file in a user-data dir that holds `approvalPref`.
+	LocalState string `json:"localState"`
+
+	// The keys of the pref that turns approval mode on, outermost first.
+	ApprovalPref []string `json:"approvalPref"`
+}
+
+// GeckoSigns: The traces of a running Firefox.
+type GeckoSigns struct {
+	// The name of an endpoint whose executable is unknown.
+	Name string `json:"name"`
+
+	// The flag that marks a child process.
+	ChildFlag string `json:"childFlag"`
+
+	// The flag that names the profile.
+	ProfileFlag string `json:"profileFlag"`
+
+	// The folder of profiles in a default user-data dir. On Linux they lie in that dir itself.
+	ProfileFolder string `json:"profileFolder"`
+
+	// The JSON file in a profile that names the debugging port.
+	PortFile string `json:"portFile"`
+
+	// The link in a profile whose target is `ADDRESS:+PID`.
+	LockLink string `json:"lockLink"`
+
+	// The file in a profile that is given the browser's version at each start.
+	VersionFile string `json:"versionFile"`
+
+	// The key in that file whose value is `VERSION_BUILD`.
+	VersionKey string `json:"versionKey"`
+
+	// The `Server` header of its debugging port.
+	Server string `json:"server"`
+
+	// The path of its WebDriver BiDi WebSocket.
+	SessionPath string `json:"sessionPath"`
 }
 
 // Seven: The web app that the tools serve: how its tabs are known, and what keeps them running in the background.
@@ -566,6 +641,57 @@ type ExtensionFrames struct {
 
 	// The error texts, under those names and `attach`.
 	Refusals any `json:"refusals,omitzero"`
+}
+
+// SiteRulesData: Advice for a tool that takes its own snapshots and makes its own clicks.
+type SiteRulesData struct {
+	// Where control should pass to the person.
+	SignIn SignIn `json:"signIn"`
+
+	// The form fields whose value must never be serialised.
+	SecretField SecretField `json:"secretField"`
+
+	// The names of clicks that need a person's yes.
+	Consequential WordList `json:"consequential"`
+}
+
+// SignIn: Dedicated identity providers.
+type SignIn struct {
+	// Single hosts.
+	Hosts []string `json:"hosts"`
+
+	// Domains whose every subdomain is a customer's sign-in page.
+	TenantDomains []string `json:"tenantDomains"`
+}
+
+// SecretField: What makes a form field secret.
+type SecretField struct {
+	// Input types.
+	Types []string `json:"types"`
+
+	// Tokens of the `autocomplete` attribute.
+	Autocomplete []string `json:"autocomplete"`
+
+	// Beginnings of such tokens.
+	AutocompletePrefixes []string `json:"autocompletePrefixes"`
+
+	// What a `name` or an `id` holds when it suggests a secret.
+	Names WordList `json:"names"`
+
+	// The shortest run of letters and digits that counts as a token.
+	TokenMinLength int `json:"tokenMinLength"`
+}
+
+// WordList: Words to look for in a name, without case. A name splits at camel case and at whatever is not a letter.
+type WordList struct {
+	// What counts anywhere, even inside a longer word.
+	Parts []string `json:"parts"`
+
+	// What counts only as a whole word, or as neighbouring words written together.
+	Words []string `json:"words"`
+
+	// Harmless words that happen to hold one of `parts`.
+	Except []string `json:"except"`
 }
 
 // Profiles: Where the app's browser profiles live.

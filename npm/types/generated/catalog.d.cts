@@ -23,6 +23,8 @@ declare namespace data {
     seven: Seven;
     /** Where automation may never go. */
     protectedOrigins: ProtectedOrigins;
+    /** Sign-in providers, secret fields and consequential clicks. What needs them fails without them. */
+    siteRules?: SiteRulesData;
     /** Where the app's browser profiles live. */
     profiles: Profiles;
     /** How a browser is started. */
@@ -277,6 +279,8 @@ declare namespace data {
     names: EndpointNames;
     /** How command lines are read. */
     process: ProcessRules;
+    /** The traces that a running browser leaves. Without it, those of the built-in catalog apply. */
+    signs?: Signs;
   }
 
   /** How endpoints are named. */
@@ -309,6 +313,58 @@ declare namespace data {
     wrappers: string[];
     /** Endings that are dropped before a name is compared with `wrappers`. */
     wrapperSuffixes: string[];
+  }
+
+  /** The traces that a running browser leaves, by engine. */
+  export interface Signs {
+    /** Those of Chromium and Electron. */
+    chromium: ChromiumSigns;
+    /** Those of Firefox and its forks. */
+    gecko: GeckoSigns;
+  }
+
+  /** The traces of a running Chromium. */
+  export interface ChromiumSigns {
+    /** The flag that marks a child process, unless its value is `mainType`. */
+    childFlag: string;
+    /** The value of `childFlag` that means the browser itself. */
+    mainType: string;
+    /** The flag that opens a debugging pipe. */
+    pipeFlag: string;
+    /** The path that a browser's WebSocket is under. */
+    browserPath: string;
+    /** For a product token, the one that stands in for it when the User-Agent holds that. */
+    headlessProducts: { [key: string]: string };
+    /** The link in a user-data dir whose target is `HOSTNAME-PID`. */
+    lockLink: string;
+    /** The JSON file in a user-data dir that holds `approvalPref`. */
+    localState: string;
+    /** The keys of the pref that turns approval mode on, outermost first. */
+    approvalPref: string[];
+  }
+
+  /** The traces of a running Firefox. */
+  export interface GeckoSigns {
+    /** The name of an endpoint whose executable is unknown. */
+    name: string;
+    /** The flag that marks a child process. */
+    childFlag: string;
+    /** The flag that names the profile. */
+    profileFlag: string;
+    /** The folder of profiles in a default user-data dir. On Linux they lie in that dir itself. */
+    profileFolder: string;
+    /** The JSON file in a profile that names the debugging port. */
+    portFile: string;
+    /** The link in a profile whose target is `ADDRESS:+PID`. */
+    lockLink: string;
+    /** The file in a profile that is given the browser's version at each start. */
+    versionFile: string;
+    /** The key in that file whose value is `VERSION_BUILD`. */
+    versionKey: string;
+    /** The `Server` header of its debugging port. */
+    server: string;
+    /** The path of its WebDriver BiDi WebSocket. */
+    sessionPath: string;
   }
 
   /** The web app that the tools serve: how its tabs are known, and what keeps them running in the background. */
@@ -412,6 +468,48 @@ declare namespace data {
     methods?: unknown;
     /** The error texts, under those names and `attach`. */
     refusals?: unknown;
+  }
+
+  /** Advice for a tool that takes its own snapshots and makes its own clicks. */
+  export interface SiteRulesData {
+    /** Where control should pass to the person. */
+    signIn: SignIn;
+    /** The form fields whose value must never be serialised. */
+    secretField: SecretField;
+    /** The names of clicks that need a person's yes. */
+    consequential: WordList;
+  }
+
+  /** Dedicated identity providers. */
+  export interface SignIn {
+    /** Single hosts. */
+    hosts: string[];
+    /** Domains whose every subdomain is a customer's sign-in page. */
+    tenantDomains: string[];
+  }
+
+  /** What makes a form field secret. */
+  export interface SecretField {
+    /** Input types. */
+    types: string[];
+    /** Tokens of the `autocomplete` attribute. */
+    autocomplete: string[];
+    /** Beginnings of such tokens. */
+    autocompletePrefixes: string[];
+    /** What a `name` or an `id` holds when it suggests a secret. */
+    names: WordList;
+    /** The shortest run of letters and digits that counts as a token. */
+    tokenMinLength: number;
+  }
+
+  /** Words to look for in a name, without case. A name splits at camel case and at whatever is not a letter. */
+  export interface WordList {
+    /** What counts anywhere, even inside a longer word. */
+    parts: string[];
+    /** What counts only as a whole word, or as neighbouring words written together. */
+    words: string[];
+    /** Harmless words that happen to hold one of `parts`. */
+    except: string[];
   }
 
   /** Where the app's browser profiles live. */

@@ -54,6 +54,9 @@ pub struct Discovery {
     pub names: EndpointNames,
     /// How command lines are read.
     pub process: ProcessRules,
+    /// The traces that a running browser leaves. Without it, those of the built-in catalog apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signs: Option<Signs>,
 }
 
 /// How endpoints are named.
@@ -94,4 +97,68 @@ pub struct ProcessRules {
     pub wrappers: Vec<String>,
     /// Endings that are dropped before a name is compared with `wrappers`.
     pub wrapper_suffixes: Vec<String>,
+}
+
+/// The traces that a running browser leaves, by engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Signs {
+    /// Those of Chromium and Electron.
+    pub chromium: ChromiumSigns,
+    /// Those of Firefox and its forks.
+    pub gecko: GeckoSigns,
+}
+
+/// The traces of a running Chromium.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ChromiumSigns {
+    /// The flag that marks a child process, unless its value is `mainType`.
+    pub child_flag: String,
+    /// The value of `childFlag` that means the browser itself.
+    pub main_type: String,
+    /// The flag that opens a debugging pipe.
+    pub pipe_flag: String,
+    /// The path that a browser's WebSocket is under.
+    pub browser_path: String,
+    /// For a product token, the one that stands in for it when the User-Agent holds that.
+    pub headless_products: BTreeMap<String, String>,
+    /// The link in a user-data dir whose target is `HOSTNAME-PID`.
+    pub lock_link: String,
+    /// The JSON file in a user-data dir that holds `approvalPref`.
+    pub local_state: String,
+    /// The keys of the pref that turns approval mode on, outermost first.
+    pub approval_pref: Vec<String>,
+}
+
+/// The traces of a running Firefox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct GeckoSigns {
+    /// The name of an endpoint whose executable is unknown.
+    pub name: String,
+    /// The flag that marks a child process.
+    pub child_flag: String,
+    /// The flag that names the profile.
+    pub profile_flag: String,
+    /// The folder of profiles in a default user-data dir. On Linux they lie in that dir itself.
+    pub profile_folder: String,
+    /// The JSON file in a profile that names the debugging port.
+    pub port_file: String,
+    /// The link in a profile whose target is `ADDRESS:+PID`.
+    pub lock_link: String,
+    /// The file in a profile that is given the browser's version at each start.
+    pub version_file: String,
+    /// The key in that file whose value is `VERSION_BUILD`.
+    pub version_key: String,
+    /// The `Server` header of its debugging port.
+    pub server: String,
+    /// The path of its WebDriver BiDi WebSocket.
+    pub session_path: String,
 }
