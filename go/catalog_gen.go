@@ -43,6 +43,9 @@ type CatalogData struct {
 	// How a browser is started.
 	Launch Launch `json:"launch"`
 
+	// What a browser behind the guard needs.
+	Guard *GuardSettings `json:"guard,omitzero"`
+
 	// Each operating system's base folders.
 	Platforms Platforms `json:"platforms"`
 }
@@ -959,6 +962,15 @@ type GeckoLaunch struct {
 
 	// Why a start fails, by what is on stderr.
 	Failures []KnownFailure `json:"failures"`
+}
+
+// GuardSettings: Settings that close the ways into a protected page which request interception never sees.
+type GuardSettings struct {
+	// Features to turn off: the back/forward cache restores a page without a request.
+	DisabledFeatures []string `json:"disabledFeatures,omitzero"`
+
+	// Prefs in `Default/Preferences`: a prefetch or prerender loads a page unseen.
+	Prefs []Pref `json:"prefs,omitzero"`
 }
 
 // Platforms: Each operating system's base folders.

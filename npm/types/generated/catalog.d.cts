@@ -29,6 +29,8 @@ declare namespace data {
     profiles: Profiles;
     /** How a browser is started. */
     launch: Launch;
+    /** What a browser behind the guard needs. */
+    guard?: GuardSettings;
     /** Each operating system's base folders. */
     platforms: Platforms;
   }
@@ -717,6 +719,14 @@ declare namespace data {
     settings: LaunchSettings;
     /** Why a start fails, by what is on stderr. */
     failures: KnownFailure[];
+  }
+
+  /** Settings that close the ways into a protected page which request interception never sees. */
+  export interface GuardSettings {
+    /** Features to turn off: the back/forward cache restores a page without a request. */
+    disabledFeatures?: string[];
+    /** Prefs in `Default/Preferences`: a prefetch or prerender loads a page unseen. */
+    prefs?: Pref[];
   }
 
   /** Each operating system's base folders. */

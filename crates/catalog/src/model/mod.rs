@@ -55,6 +55,9 @@ pub struct CatalogData {
     pub profiles: Profiles,
     /// How a browser is started.
     pub launch: Launch,
+    /// What a browser behind the guard needs.
+    #[serde(default)]
+    pub guard: GuardSettings,
     /// Each operating system's base folders.
     pub platforms: Platforms,
 }

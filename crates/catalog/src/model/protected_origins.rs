@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Pref;
+
 /// Where automation may never go.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -85,4 +87,16 @@ impl ExtensionFrames {
     pub fn refusal_for(&self, group: &str) -> Option<&str> {
         self.refusals[group].as_str()
     }
+}
+
+/// Settings that close the ways into a protected page which request interception never sees.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
+pub struct GuardSettings {
+    /// Features to turn off: the back/forward cache restores a page without a request.
+    pub disabled_features: Vec<String>,
+    /// Prefs in `Default/Preferences`: a prefetch or prerender loads a page unseen.
+    pub prefs: Vec<Pref>,
 }
