@@ -35,8 +35,8 @@ func (p Paths) Config() string {
 	return p.fixed(platforms.Linux.Config)
 }
 
-// UserDataDirs returns the browser's default user-data dirs: on Linux the native one, the flatpak's
-// and the snap's.
+// UserDataDirs returns the browser's default user-data dirs: on Linux the native one, the flatpak's,
+// the snap's, and then the older ones.
 func (p Paths) UserDataDirs(browser Browser) []string {
 	var dirs []string
 	switch linux, windows := browser.Linux, browser.Windows; {
@@ -48,12 +48,18 @@ func (p Paths) UserDataDirs(browser Browser) []string {
 		}
 	case p.host.OS == Linux && linux != nil:
 		dirs = append(dirs, Linux.Join(p.Config(), linux.ConfigDir...))
+		flatpakHome := Linux.Join(p.host.Home, ".var", "app", linux.Flatpak)
 		if linux.Flatpak != "" {
-			config := Linux.Join(p.host.Home, ".var", "app", linux.Flatpak, "config")
-			dirs = append(dirs, Linux.Join(config, linux.ConfigDir...))
+			dirs = append(dirs, Linux.Join(Linux.Join(flatpakHome, "config"), linux.ConfigDir...))
 		}
 		if linux.Snap != "" && linux.SnapDataDir != nil {
 			dirs = append(dirs, p.inSnap(linux.Snap, linux.SnapDataDir))
+		}
+		if linux.HomeDir != nil {
+			dirs = append(dirs, Linux.Join(p.host.Home, linux.HomeDir...))
+		}
+		if linux.HomeDir != nil && linux.Flatpak != "" {
+			dirs = append(dirs, Linux.Join(flatpakHome, linux.HomeDir...))
 		}
 	}
 	return dirs

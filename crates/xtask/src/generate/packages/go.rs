@@ -148,9 +148,7 @@ impl File<'_> {
     fn fields(&self, shape: &Shape) -> Option<Vec<Field>> {
         let members = match shape {
             Shape::Object(fields) => return Some(fields.clone()),
-            Shape::Named(name) => {
-                return self.fields(&self.types.definitions.iter().find(|it| it.name == *name)?.shape);
-            }
+            Shape::Named(name) => return self.fields(self.types.shape_of(name)?),
             Shape::Union(members) | Shape::Intersection(members) => members,
             _ => return None,
         };

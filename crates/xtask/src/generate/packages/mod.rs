@@ -1,6 +1,8 @@
 //! The data and types of the npm package and the Go module.
 
+mod future;
 mod go;
+mod paths;
 mod shape;
 mod typescript;
 
@@ -56,6 +58,14 @@ pub fn generate(sources: &Sources, output: &mut Output) -> Result<()> {
     }
     npm_types(sources, &schemas, output);
     go_types(sources, &schemas, output);
+    test_data(sources, &schemas, output)
+}
+
+fn test_data(sources: &Sources, schemas: &Schemas, output: &mut Output) -> Result<()> {
+    let future = future::catalog(&sources.catalog, &schemas["catalog"])?;
+    output.file("npm/test/generated/future-catalog.json", &future);
+    output.file("go/testdata/future-catalog.json", future);
+    output.file("go/testdata/paths.json", paths::expected(&sources.catalog)?);
     Ok(())
 }
 

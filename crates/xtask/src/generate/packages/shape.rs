@@ -58,6 +58,10 @@ impl Types {
         });
         Ok(Self { root: identifier(root), definitions: definitions.collect() })
     }
+
+    pub fn shape_of(&self, name: &str) -> Option<&Shape> {
+        self.definitions.iter().find(|it| it.name == name).map(|it| &it.shape)
+    }
 }
 
 impl Shape {
