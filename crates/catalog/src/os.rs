@@ -168,6 +168,11 @@ impl Host {
         self.vars.get(&self.key(name)).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Every variable, by name.
+    pub fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     fn key(&self, name: &str) -> String {
         if self.os == Os::Windows { name.to_ascii_uppercase() } else { name.to_owned() }
     }
