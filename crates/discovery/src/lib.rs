@@ -13,5 +13,4 @@ pub use crate::{
     options::{Engines, Options, UnknownName},
 };
 
-/// The browsers and apps installed on `machine`, unranked, and what was passed over.
-pub use crate::installed::scan as scan_installed;
+pub use crate::installed::{describe_executable, scan as scan_installed};

@@ -1,12 +1,87 @@
 //! Installed browsers and Electron apps, found without running any of them.
 
-use browser_almanac::Catalog;
+mod caches;
+mod electron;
+mod formats;
+mod identify;
+mod linux;
+mod macos;
+mod policy;
+mod survey;
+mod wildcard;
+mod windows;
 
-use crate::{Engines, Installed, Machine, Skipped};
+use std::io;
 
-/// Every install of `engines` on `machine`, in any order, and what was passed over.
+use browser_almanac::{Browser, Catalog, Os};
+
+pub(crate) use self::identify::identify;
+use self::survey::{Found, Survey};
+use crate::machine::FileKind;
+use crate::{Engines, Installed, Machine, SkipCode, Skipped, Source};
+
+/// Every install of `engines` on `machine`, unranked, and what was passed over.
 ///
-/// [`discover`](crate::discover) ranks them and drops those below the minimum version.
-pub fn scan(_catalog: &Catalog, _machine: &dyn Machine, _engines: Engines) -> (Vec<Installed>, Vec<Skipped>) {
-    (Vec::new(), Vec::new())
+/// Names that lead to one file are one install, under the first name found. Unlike the list, this
+/// keeps browsers that are older than the catalog's minimum.
+pub fn scan(catalog: &Catalog, machine: &dyn Machine, engines: Engines) -> (Vec<Installed>, Vec<Skipped>) {
+    let mut survey = Survey::new(catalog, machine);
+    add_preferred(&mut survey);
+    match machine.os() {
+        Os::Linux => linux::scan(&mut survey),
+        Os::Darwin => macos::scan(&mut survey),
+        Os::Windows => windows::scan(&mut survey),
+    }
+    caches::scan(&mut survey);
+
+    let (installs, mut skipped) = survey.finish();
+    let (wanted, others): (Vec<_>, Vec<_>) =
+        installs.into_iter().partition(|it| engines.includes(&it.engine));
+    skipped.extend(others.into_iter().map(|it| {
+        let reason = format_args!("{} is built on {}, which was not asked for", it.name, it.engine);
+        Skipped::new(Source::INSTALLED, SkipCode::OTHER_ENGINE, reason).at_path(it.path).of_browser(it.id)
+    }));
+    (wanted, skipped)
+}
+
+/// The install that `program` starts: which browser it is, its sandbox, its version, and any
+/// policy that forbids debugging it.
+///
+/// `program` is a path, a macOS bundle, or a command on `PATH`. One that the catalog does not know
+/// gets the id `custom`. The error says why it cannot be run.
+pub fn describe_executable(catalog: &Catalog, machine: &dyn Machine, program: &str) -> io::Result<Installed> {
+    describe(&Survey::new(catalog, machine), program).map(|found| found.installed)
+}
+
+fn describe(survey: &Survey<'_>, program: &str) -> io::Result<Found> {
+    let path = survey.locate(program)?;
+    let metadata = survey.machine.metadata(&path)?;
+    let found = (metadata.executable || metadata.kind == FileKind::Dir).then(|| inspect(survey, &path, None));
+    found.flatten().ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "not an executable file"))
+}
+
+/// The install at `path`, taken to be `expected` unless the path itself shows otherwise.
+fn inspect<'a>(survey: &Survey<'a>, path: &str, expected: Option<&'a Browser>) -> Option<Found> {
+    let mut found = match survey.os() {
+        Os::Linux => linux::inspect(survey, path, expected),
+        Os::Darwin => macos::inspect(survey, path, expected),
+        Os::Windows => windows::inspect(survey, path, expected),
+    }?;
+    caches::annotate(survey, &mut found.installed);
+    Some(found)
+}
+
+/// Adds the browser that the environment names.
+fn add_preferred(survey: &mut Survey<'_>) {
+    let Some(variable) = &survey.catalog.installed.executable_env else { return };
+    let Some(program) = survey.var(variable) else { return };
+    // `set NAME="C:\Program Files\…"` keeps its quotes.
+    let program = program.trim().trim_matches('"');
+    match describe(survey, program) {
+        Ok(mut found) => {
+            found.installed.origin = Some(variable.clone());
+            survey.add(found);
+        }
+        Err(error) => survey.skip(SkipCode::UNREADABLE, program, format_args!("{variable}: {error}")),
+    }
 }
