@@ -29,6 +29,8 @@ mod error;
 pub mod guard_vectors;
 #[cfg(feature = "typed")]
 mod json;
+#[cfg(feature = "validate")]
+mod lints;
 #[cfg(feature = "typed")]
 pub mod model;
 #[cfg(feature = "typed")]

@@ -4,11 +4,11 @@ use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
 use crate::overlay::Overlay;
-use crate::{Catalog, CatalogError, Fault, raw};
+use crate::{Catalog, CatalogError, Fault, lints, raw};
 
 impl Catalog {
     /// Like [`with_overlay`](Self::with_overlay), but an unknown key is a fault, and every fault
-    /// of shape is reported at once.
+    /// of shape is reported at once. So is what a schema cannot state, such as an unknown root.
     pub fn with_strict_overlay(&self, overlay: &str) -> Result<Self, CatalogError> {
         let overlay = Overlay::apply(self, overlay)?;
         let mut schema = serde_json::from_str(raw::schema::CATALOG).expect("the embedded schema is JSON");
@@ -16,9 +16,15 @@ impl Catalog {
 
         let mut faults = shape_faults(&schema, &overlay.merged);
         faults.extend(overlay.removed_nothing.iter().filter_map(|path| unknown_key(&schema, path)));
-        if faults.is_empty() { Self::from_value(&overlay.merged) } else { Err(CatalogError::Invalid(faults)) }
+        refuse(faults)
+            .and_then(|()| Self::from_value(&overlay.merged))
+            .and_then(|catalog| refuse(lints::faults(&catalog)).map(|()| catalog))
             .map_err(|error| overlay.relocate(error))
     }
+}
+
+fn refuse(faults: Vec<Fault>) -> Result<(), CatalogError> {
+    if faults.is_empty() { Ok(()) } else { Err(CatalogError::Invalid(faults)) }
 }
 
 fn forbid_unknown_keys(schema: &mut Value) {
