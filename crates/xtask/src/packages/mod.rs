@@ -1,11 +1,24 @@
 //! Building the packages, and trying them outside the checkout.
 
-use anyhow::{Result, bail};
+mod cargo;
+mod examples;
+mod go;
+mod npm;
+mod release;
 
-pub fn build_npm(_release: bool) -> Result<()> {
-    bail!("not built yet")
-}
+use anyhow::Result;
 
+pub use self::npm::build as build_npm;
+
+/// Installs each packed artifact outside the checkout, and runs the README's example for it.
 pub fn check() -> Result<()> {
-    bail!("not built yet")
+    let scratch = tempfile::tempdir()?;
+    let scratch = scratch.path();
+    release::lint_workflows()?;
+    let release = release::rehearse(scratch)?;
+    go::check(scratch, &release)?;
+    cargo::check_command(scratch, &release)?;
+    cargo::check_crates(scratch)?;
+    npm::check(scratch)?;
+    examples::check_readme()
 }
