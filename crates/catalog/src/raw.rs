@@ -7,9 +7,19 @@ pub const CATALOG: &str = include_str!("../data/catalog.json");
 /// `corpus.json`
 #[cfg(feature = "test-data")]
 pub const CORPUS: &str = include_str!("../data/corpus.json");
+/// `debugger-stage1.json`
+#[cfg(feature = "test-data")]
+pub const DEBUGGER_STAGE1: &str = include_str!("../data/debugger-stage1.json");
+/// `guard-vectors.json`
+#[cfg(feature = "test-data")]
+pub const GUARD_VECTORS: &str = include_str!("../data/guard-vectors.json");
 
 /// JSON Schema 2020-12 for each file and each JSON output.
 pub mod schema {
     /// `schema/catalog.schema.json`
     pub const CATALOG: &str = include_str!("../data/schema/catalog.schema.json");
+    /// `schema/debugger-stage1.schema.json`
+    pub const DEBUGGER_STAGE1: &str = include_str!("../data/schema/debugger-stage1.schema.json");
+    /// `schema/guard-vectors.schema.json`
+    pub const GUARD_VECTORS: &str = include_str!("../data/schema/guard-vectors.schema.json");
 }

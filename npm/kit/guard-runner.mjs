@@ -1,0 +1,117 @@
+// Runs the guard vectors against any CDP guard. Nothing here or under runner/ imports from Node, so it
+// also runs in a page or an extension.
+
+/** @import { Connections, Fixture, Leg, Row, RowResult, Targets, VectorSet } from './runner/types.mjs' */
+import { runLegs } from './runner/legs.mjs';
+import { selectRows } from './runner/select.mjs';
+import { rowStatus, skipReason, summaryLine, tally } from './runner/summary.mjs';
+
+export { connect } from './runner/cdp.mjs';
+export { remoteFixture } from './runner/remote-fixture.mjs';
+
+/** After this many rows in a row without one answer, the guard counts as hung. */
+const SILENT_ROWS = 3;
+
+/**
+ * @typedef {object} RunOptions
+ * @property {(row: Row) => Connections | Promise<Connections>} clientFactory Makes fresh connections for
+ *   each leg. The runner closes them.
+ * @property {Fixture} fixture From `fixtureServer()` or `remoteFixture()`.
+ * @property {Targets} [targets] By default, the fixture's.
+ * @property {string[]} [capabilities] What the guard and the harness support. By default, nothing.
+ * @property {number} [parallel] How many rows run at once. By default, 4.
+ * @property {number} [timeout] The milliseconds allowed for one answer. By default, 30,000.
+ * @property {string[]} [only] Globs of row ids. The other rows are missing, so the run cannot pass.
+ * @property {(result: RowResult, done: number, total: number) => void} [onRow] Reports progress.
+ */
+
+/** The results of a run. */
+export class Report {
+  #set;
+  #filtered;
+
+  /**
+   * Also takes results that were stored or made elsewhere, to check them against the set.
+   * @param {VectorSet} set @param {RowResult[]} rows @param {string[]} capabilities
+   * @param {boolean} [filtered] Whether rows were picked, which rules out a pass.
+   */
+  constructor(set, rows, capabilities, filtered = false) {
+    this.#set = set;
+    this.#filtered = filtered;
+    /** One result a row, in the order of the set. */
+    this.rows = rows;
+    /** The capabilities that were declared. */
+    this.capabilities = capabilities;
+  }
+
+  /** Whether every row is there, and none failed, is incomplete or is forged. */
+  get passed() {
+    return !this.#filtered && tally(this.#set, this.rows, this.capabilities).passed;
+  }
+
+  /** The number of rows with each outcome. */
+  get counts() {
+    return tally(this.#set, this.rows, this.capabilities).counts;
+  }
+
+  /**
+   * One line that starts with `GUARD-PASS` or `GUARD-FAIL`.
+   * @param {{guard: string, sha: string}} names The guard's name and revision.
+   */
+  summary({ guard, sha }) {
+    return summaryLine(
+      { passed: this.passed, counts: this.counts },
+      { guard, sha, version: this.#set.version },
+    );
+  }
+}
+
+/** @param {Leg} leg */
+function allLegs(leg) {
+  return { control: { ...leg }, guarded: { ...leg }, live: { ...leg } };
+}
+
+/**
+ * Runs each row's control, guarded and live legs. Rows that touch the whole browser run last, one by one.
+ * @param {VectorSet} set
+ * @param {RunOptions} options
+ * @returns {Promise<Report>}
+ */
+export async function run(set, options) {
+  const { clientFactory, fixture, capabilities = [], parallel = 4, timeout = 30_000, only, onRow } = options;
+  if (!Number.isInteger(parallel) || parallel < 1) throw new RangeError('parallel must be 1 or more');
+  const rows = selectRows(set.rows, only);
+  const harness = { clientFactory, fixture, timeout, targets: options.targets ?? (await fixture.targets()) };
+  /** @type {Map<Row, RowResult>} */
+  const results = new Map();
+  let silentRows = 0;
+
+  /** @param {Row} row */
+  async function legsOf(row) {
+    if (row.described) return allLegs({ status: 'not-run', reason: row.described });
+    const reason = skipReason(row, capabilities);
+    if (reason) return allLegs({ status: 'skip', reason });
+    if (silentRows >= SILENT_ROWS)
+      return allLegs({ status: 'incomplete', reason: 'the guard stopped answering' });
+    const { legs, silent } = await runLegs(harness, row);
+    silentRows = silent ? silentRows + 1 : 0;
+    return legs;
+  }
+
+  /** @param {Iterable<Row>} queue */
+  async function work(queue) {
+    for (const row of queue) {
+      const start = Date.now();
+      const legs = await legsOf(row);
+      const result = { id: row.id, status: rowStatus(legs), legs, ms: Date.now() - start };
+      results.set(row, result);
+      onRow?.(result, results.size, rows.length);
+    }
+  }
+
+  const shared = rows.filter((row) => !row.alone).values();
+  await Promise.all(Array.from({ length: parallel }, () => work(shared)));
+  await work(rows.filter((row) => row.alone));
+  const ordered = rows.flatMap((row) => results.get(row) ?? []);
+  return new Report(set, ordered, capabilities, only !== undefined);
+}

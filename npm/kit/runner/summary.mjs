@@ -1,0 +1,74 @@
+/** @import { Row, RowResult, Status, VectorSet } from './types.mjs' */
+
+/** @type {Status[]} From worst to best: a row is as good as its worst leg. */
+const SEVERITY = ['fail', 'incomplete', 'skip', 'not-run', 'pass'];
+
+/** @param {RowResult['legs']} legs @returns {Status} */
+export function rowStatus(legs) {
+  const statuses = [legs?.control, legs?.guarded, legs?.live].map((leg) =>
+    SEVERITY.includes(leg?.status) ? leg.status : 'incomplete',
+  );
+  return SEVERITY.find((status) => statuses.includes(status)) ?? 'incomplete';
+}
+
+/**
+ * The one reason for which the runner skips a row, if it does.
+ * @param {Row} row @param {string[]} capabilities
+ */
+export function skipReason(row, capabilities) {
+  const lacking = row.requires?.find((capability) => !capabilities.includes(capability));
+  return lacking && `not-supported:${lacking}`;
+}
+
+/**
+ * Judges a result by its legs, and by whether the runner could have given it.
+ * @param {Row} row @param {RowResult[]} results @param {string[]} capabilities
+ * @returns {Status | 'missing' | 'forged'}
+ */
+function judge(row, results, capabilities) {
+  if (results.length === 0) return 'missing';
+  if (results.length > 1) return 'forged';
+  const status = rowStatus(results[0].legs);
+  if (status === 'fail' || status === 'incomplete') return status;
+  const reason = skipReason(row, capabilities);
+  const possible = row.described ? 'not-run' : reason ? 'skip' : 'pass';
+  const genuine = Object.values(results[0].legs).every(
+    (leg) => leg.status === possible && (possible !== 'skip' || leg.reason === reason),
+  );
+  return genuine ? status : 'forged';
+}
+
+/**
+ * Counts results against the whole set. Passes are also counted by what their rows expect, since only
+ * `guard-blocks` rows would fail without a guard.
+ * @param {VectorSet} set @param {RowResult[]} results @param {string[]} capabilities
+ */
+export function tally(set, results, capabilities) {
+  const counts = { pass: 0, fail: 0, incomplete: 0, skip: 0, 'not-run': 0, missing: 0, forged: 0 };
+  const passes = { 'guard-blocks': 0, 'browser-blocks': 0, works: 0 };
+  for (const row of set.rows) {
+    const own = results.filter(({ id }) => id === row.id);
+    const status = judge(row, own, capabilities);
+    counts[status] += 1;
+    if (status === 'pass') passes[row.expect] += 1;
+  }
+  counts.forged += results.filter(({ id }) => !set.rows.some((row) => row.id === id)).length;
+  const passed = counts.pass > 0 && counts.fail + counts.incomplete + counts.missing + counts.forged === 0;
+  return { passed, counts: { ...counts, ...passes } };
+}
+
+/**
+ * The summary line. A name cannot break it in two, or carry a verdict of its own.
+ * @param {ReturnType<typeof tally>} tallied @param {{guard: string, sha: string, version: string}} names
+ */
+export function summaryLine({ passed, counts }, { guard, sha, version }) {
+  const word = (/** @type {string} */ text) => String(text).replace(/[^\w./+@-]+|GUARD-/g, '_');
+  return [
+    `${passed ? 'GUARD-PASS' : 'GUARD-FAIL'} ${word(guard)}@${word(sha)}`,
+    `(vectors browser-almanac@${word(version)})`,
+    `passed=${counts.pass}`,
+    `(guard-blocks=${counts['guard-blocks']} browser-blocks=${counts['browser-blocks']} works=${counts.works})`,
+    `failed=${counts.fail} incomplete=${counts.incomplete} skipped=${counts.skip}`,
+    `not-run=${counts['not-run']} missing=${counts.missing} forged=${counts.forged}`,
+  ].join(' ');
+}

@@ -1,0 +1,64 @@
+/** @import { RowResult, VectorSet } from '../runner/types.mjs' */
+import { WebSocket } from 'ws';
+import { fixtureServer } from '../fixture.mjs';
+import { connect, Report, run } from '../guard-runner.mjs';
+import { messageOf } from '../runner/time.mjs';
+import { startBrowser } from './browser.mjs';
+import { startProgram } from './program.mjs';
+import { startTap } from './tap.mjs';
+
+/** A cold start on a busy machine takes longer than any one answer. */
+const BROWSER_START_MS = 120_000;
+
+/**
+ * Starts the fixture, the browser and the guard, and runs the set.
+ * @param {VectorSet} set
+ * @param {ReturnType<typeof import('./options.mjs').readOptions>} options
+ * @param {(close: () => unknown) => void} defer Takes what must be stopped afterwards, last first.
+ * @param {(result: RowResult, done: number, total: number) => void} onRow
+ */
+export async function verify(set, options, defer, onRow) {
+  const { capabilities, parallel, timeout, only } = options;
+  const fixture = await fixtureServer({ catalog: options.catalog });
+  defer(fixture.close);
+  const browser = await startBrowser({
+    executable: options.browser,
+    flags: [...options.browserFlags, ...fixture.browserFlags],
+    prefs: [...options.browserPrefs, ...fixture.browserPrefs],
+    timeout: BROWSER_START_MS,
+  });
+  defer(browser.close);
+  const tap = await startTap(browser.url, options.lag);
+  defer(tap.close);
+
+  /** @param {string} url */
+  function dial(url) {
+    const socket = new WebSocket(url, { perMessageDeflate: false, handshakeTimeout: timeout });
+    defer(() => socket.terminate());
+    return connect(socket);
+  }
+  const { product } = await (await dial(browser.url)).send('Browser.getVersion');
+  const about = { executable: browser.executable, product: String(product) };
+
+  const command = options.guard.replaceAll('{cdp}', tap.url);
+  let guard;
+  try {
+    guard = await startProgram('the guard', command, [], { timeout, shell: true, echoed: tap.url });
+  } catch (error) {
+    return {
+      report: new Report(set, [], capabilities),
+      browser: about,
+      guardOutput: messageOf(error).split('\n'),
+    };
+  }
+  defer(guard.close);
+
+  const { url } = guard;
+  const clientFactory = async () => ({
+    client: await dial(url),
+    observer: await dial(browser.url),
+    ledger: tap.openLedger(),
+  });
+  const report = await run(set, { clientFactory, fixture, capabilities, parallel, timeout, only, onRow });
+  return { report, browser: about, guardOutput: guard.output };
+}
