@@ -1,16 +1,45 @@
 //! Find and rank the running and installed browsers of a real or fake machine.
+//!
+//! [`discover`] is synchronous, never fails, and reads only through a [`Machine`]. Feature `system`
+//! adds the real one. Without it the crate does no I/O and reads no clock, and [`replay`] supplies
+//! fake ones.
+//!
+//! ```no_run
+//! # #[cfg(feature = "system")] {
+//! use almanac_discovery::{Options, discover, machine::SystemMachine};
+//! use browser_almanac::Catalog;
+//!
+//! let list = discover(Catalog::embedded(), &SystemMachine::new(), &Options::new());
+//! if let Some(entry) = list.picked() {
+//!     println!("{}: {}", entry.name, entry.target());
+//! }
+//! # }
+//! ```
 
 mod address;
+mod endpoints;
 mod installed;
+mod known_dirs;
 mod list;
 pub mod machine;
 mod options;
+mod pick;
+mod pipeline;
+mod process;
+mod profile;
+mod rank;
+pub mod replay;
 
 pub use crate::{
     address::{AddressError, CdpAddress, hide_secrets},
+    endpoints::{verify, verify_profile},
     list::*,
     machine::Machine,
     options::{Engines, Options, UnknownName},
+    pick::{NoPick, pick},
+    pipeline::discover,
+    process::{BrowserProcess, browser_processes},
+    profile::{LockState, PortFile, ProfileLock, approval_mode, profile_lock},
 };
 
 pub use crate::installed::{describe_executable, scan as scan_installed};

@@ -7,6 +7,9 @@ use browser_almanac::{Engine, Origin};
 
 use crate::{CdpAddress, Source};
 
+const LOOPBACK_TIMEOUT: Duration = Duration::from_secs(1);
+const REMOTE_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// What [`discover`](crate::discover) looks for. The default is every source, and browsers that speak CDP.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -17,6 +20,7 @@ pub struct Options {
     pub(crate) probe_ports: Option<Vec<u16>>,
     pub(crate) user_data_dirs: Vec<String>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) loopback_timeout: Option<Duration>,
     pub(crate) engines: Engines,
     pub(crate) tabs: bool,
     pub(crate) explain: bool,
@@ -74,6 +78,19 @@ impl Options {
     /// Whether to give the list's `skipped`.
     pub fn explain(self, explain: bool) -> Self {
         Self { explain, ..self }
+    }
+
+    pub(crate) fn deadline(&self, is_loopback: bool) -> Duration {
+        self.timeout.unwrap_or(if is_loopback {
+            self.loopback_timeout.unwrap_or(LOOPBACK_TIMEOUT)
+        } else {
+            REMOTE_TIMEOUT
+        })
+    }
+
+    /// The engines to look for. Those that are not listed are still explained.
+    pub(crate) fn engines_sought(&self) -> Engines {
+        if self.explain { Engines::All } else { self.engines }
     }
 
     pub(crate) fn uses(&self, source: &Source) -> bool {

@@ -1,6 +1,7 @@
 //! What was passed over, and why.
 
 use std::fmt::Display;
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +89,13 @@ impl Skipped {
 
     pub(crate) fn at_path(self, path: impl Into<String>) -> Self {
         Self { path: Some(path.into()), ..self }
+    }
+
+    /// The reason that `error` gives for `path`, unless it only says that nothing is there.
+    pub(crate) fn unreadable(source: Source, path: &str, error: &io::Error) -> Option<Self> {
+        let is_absent = matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+        let reason = format_args!("it cannot be read: {error}");
+        (!is_absent).then(|| Self::new(source, SkipCode::UNREADABLE, reason).at_path(path))
     }
 
     pub(crate) fn of_browser(self, id: impl Into<String>) -> Self {

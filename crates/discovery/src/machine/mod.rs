@@ -1,6 +1,8 @@
 //! The raw facts of a computer. Discovery reads nothing else, so a fake one tests all of it.
 
 mod http;
+#[cfg(feature = "system")]
+mod system;
 
 use std::io;
 use std::net::SocketAddr;
@@ -9,6 +11,8 @@ use browser_almanac::{Host, Os};
 use serde::{Deserialize, Serialize};
 
 pub use self::http::{HttpError, OnReply, Request, Response};
+#[cfg(feature = "system")]
+pub use self::system::SystemMachine;
 
 /// The raw facts of a computer.
 ///
@@ -96,12 +100,14 @@ pub struct Metadata {
     pub kind: FileKind,
     /// Whether it is a regular file that can be run. On Windows every regular file is.
     pub executable: bool,
+    /// Its length in bytes, if it is a regular file.
+    pub len: u64,
 }
 
 impl Metadata {
     /// The facts of one path.
-    pub fn new(kind: FileKind, executable: bool) -> Self {
-        Self { kind, executable: executable && kind == FileKind::File }
+    pub fn new(kind: FileKind, executable: bool, len: u64) -> Self {
+        Self { kind, executable: executable && kind == FileKind::File, len }
     }
 }
 
@@ -173,4 +179,9 @@ pub enum RegistryValue {
     Number(u64),
     /// Any other type.
     Bytes(Vec<u8>),
+}
+
+/// The error for reading a folder, a pipe or a device.
+pub(crate) fn not_a_file() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, "not a regular file")
 }

@@ -1,0 +1,126 @@
+//! Running browsers: gather candidates, ask their ports, judge the answers, and merge what agrees.
+
+mod ask;
+mod candidate;
+mod describe;
+mod from_files;
+mod from_processes;
+mod judge;
+mod merge;
+mod owners;
+mod reply;
+
+use browser_almanac::{Catalog, Engine};
+
+use self::candidate::Candidate;
+use crate::known_dirs::KnownDirs;
+use crate::{CdpAddress, Endpoint, Machine, Options, SkipCode, Skipped, Source};
+
+/// An endpoint, and the address that it is ranked by.
+pub(crate) struct Running {
+    pub host: String,
+    pub port: u16,
+    /// Whether one of the caller's addresses led to it.
+    pub is_named: bool,
+    pub endpoint: Endpoint,
+}
+
+/// What every step reads.
+struct Search<'a> {
+    catalog: &'a Catalog,
+    machine: &'a dyn Machine,
+    options: &'a Options,
+    dirs: KnownDirs<'a>,
+}
+
+/// The endpoints that the sources in `options` lead to, in no order, and what was passed over.
+pub(crate) fn find(
+    catalog: &Catalog,
+    machine: &dyn Machine,
+    options: &Options,
+) -> (Vec<Running>, Vec<Skipped>) {
+    let search = Search::new(catalog, machine, options);
+    let (mut candidates, mut skipped) = (Vec::new(), Vec::new());
+    if options.uses(&Source::PORT_FILE) {
+        candidates.extend(from_files::candidates(&search, &mut skipped));
+    }
+    if options.uses(&Source::FLAG) {
+        candidates.extend(options.cdp.iter().map(|address| Candidate::new(Source::FLAG, address.clone())));
+    }
+    if options.uses(&Source::PROCESS) {
+        candidates.extend(from_processes::candidates(&search, &mut skipped));
+    }
+    if options.uses(&Source::PROBE) {
+        let ports = options.probe_ports.as_ref().unwrap_or(&catalog.discovery.probe_ports);
+        candidates
+            .extend(ports.iter().map(|port| Candidate::new(Source::PROBE, CdpAddress::loopback(*port))));
+    }
+    (search.settle(&candidates, &mut skipped), skipped)
+}
+
+/// The browser at one address, or why there is none. Of `options`, the sources do not count.
+///
+/// Where two browsers share a loopback port, it is the one in the family that `address` names.
+pub fn verify(
+    catalog: &Catalog,
+    machine: &dyn Machine,
+    address: &CdpAddress,
+    options: &Options,
+) -> Result<Endpoint, Box<Skipped>> {
+    let candidate = Candidate::new(Source::FLAG, address.clone());
+    Search::new(catalog, machine, options).only(&[candidate], address.host(), Vec::new())
+}
+
+/// The browser that runs on one user-data dir, going by its port file, or why there is none.
+pub fn verify_profile(
+    catalog: &Catalog,
+    machine: &dyn Machine,
+    dir: &str,
+    options: &Options,
+) -> Result<Endpoint, Box<Skipped>> {
+    let search = Search::new(catalog, machine, options);
+    let mut skipped = vec![Skipped {
+        user_data_dir: Some(dir.to_owned()),
+        ..Skipped::new(Source::PORT_FILE, SkipCode::NO_PORT_FILE, "it has no port file").at_path(dir)
+    }];
+    let candidates: Vec<_> = [Engine::CHROMIUM, Engine::GECKO]
+        .iter()
+        .filter_map(|engine| from_files::read(&search, Source::PORT_FILE, dir, engine, &mut skipped))
+        .collect();
+    search.only(&candidates, "", skipped)
+}
+
+impl<'a> Search<'a> {
+    fn new(catalog: &'a Catalog, machine: &'a dyn Machine, options: &'a Options) -> Self {
+        Self { catalog, machine, options, dirs: KnownDirs::new(catalog, machine) }
+    }
+
+    fn settle(&self, candidates: &[Candidate], skipped: &mut Vec<Skipped>) -> Vec<Running> {
+        let answers = ask::ask(self, candidates);
+        let mut sightings = Vec::new();
+        for (candidate, answers) in candidates.iter().zip(answers.by_candidate()) {
+            match judge::judge(self, candidate, &answers) {
+                Ok(seen) => sightings.extend(seen),
+                Err((code, reason)) => skipped.push(candidate.skip(code, reason)),
+            }
+        }
+        owners::settle(self, &mut sightings, skipped);
+        merge::merge(self.catalog, sightings)
+            .iter()
+            .map(|group| describe::describe(self, group, skipped))
+            .collect()
+    }
+
+    /// The endpoint on `host`, or else the first, or else the last reason.
+    fn only(
+        &self,
+        candidates: &[Candidate],
+        host: &str,
+        mut skipped: Vec<Skipped>,
+    ) -> Result<Endpoint, Box<Skipped>> {
+        let found = self.settle(candidates, &mut skipped).into_iter().min_by_key(|it| it.host != host);
+        found
+            .map(|it| it.endpoint)
+            .ok_or_else(|| skipped.pop().expect("what is not found has a reason").into())
+    }
+}

@@ -1,0 +1,84 @@
+//! The user-data dirs that the catalog knows, and whose they are.
+
+use browser_almanac::{Browser, Catalog, Os};
+
+use crate::profile::signs;
+use crate::{Machine, Skipped, Source};
+
+pub(crate) struct KnownDirs<'a> {
+    catalog: &'a Catalog,
+    machine: &'a dyn Machine,
+    defaults: Vec<(String, &'a Browser)>,
+    seven_roots: Vec<String>,
+}
+
+impl<'a> KnownDirs<'a> {
+    pub fn new(catalog: &'a Catalog, machine: &'a dyn Machine) -> Self {
+        let paths = catalog.paths(machine.host());
+        let with_dirs = |browser| paths.user_data_dirs(browser).into_iter().map(move |dir| (dir, browser));
+        let defaults = catalog.browsers.iter().flat_map(with_dirs).collect();
+        Self { catalog, machine, defaults, seven_roots: paths.seven_profile_roots() }
+    }
+
+    /// The browser whose default user-data dir this is.
+    pub fn browser(&self, dir: &str) -> Option<&'a Browser> {
+        let os = self.machine.os();
+        self.defaults.iter().find(|(default, _)| os.same_path(default, dir)).map(|(_, browser)| *browser)
+    }
+
+    /// The name of seven's profile at `dir`.
+    pub fn seven_profile<'d>(&self, dir: &'d str) -> Option<&'d str> {
+        let os = self.machine.os();
+        let parent = os.parent(dir)?;
+        self.seven_roots.iter().any(|root| os.same_path(root, parent)).then(|| os.file_name(dir))
+    }
+
+    pub fn is_six(&self, dir: &str) -> bool {
+        let from_env = self.catalog.paths(self.machine.host()).six_profile_from_env();
+        self.catalog.is_six_profile_name(Os::Windows.file_name(dir))
+            || from_env.is_some_and(|six| self.machine.os().same_path(six, dir))
+    }
+
+    /// Whether `dir` is a flatpak's, whose browser sees other process ids than the machine's.
+    pub fn is_sandboxed(&self, dir: &str) -> bool {
+        let paths = self.catalog.paths(self.machine.host());
+        let mut flatpak_dirs = self.catalog.all_browsers().filter_map(|it| paths.flatpak_user_data_dir(it));
+        // Each is HOME/.var/app/ID/…, and any dir under HOME/.var/app is as much a flatpak's.
+        let depth = self.machine.host().home().trim_end_matches('/').split('/').count() + 2;
+        flatpak_dirs.next().is_some_and(|it| it.split('/').take(depth).eq(dir.split('/').take(depth)))
+    }
+
+    /// The default user-data dirs of the browsers that speak CDP, best first.
+    pub fn default_dirs(&self) -> impl Iterator<Item = String> {
+        self.defaults.iter().map(|(dir, _)| dir.clone())
+    }
+
+    /// seven's profiles, and then six's.
+    pub fn app_profiles(&self, skipped: &mut Vec<Skipped>) -> Vec<String> {
+        let paths = self.catalog.paths(self.machine.host());
+        let mut dirs: Vec<_> =
+            self.seven_roots.iter().flat_map(|root| self.children(root, skipped)).collect();
+        dirs.extend(self.children(&paths.six_profiles(), skipped).into_iter().filter(|dir| self.is_six(dir)));
+        dirs.extend(paths.six_profile_from_env().map(str::to_owned));
+        dirs
+    }
+
+    /// What may be a profile in the default dirs of Firefox and its forks.
+    pub fn gecko_profiles(&self, skipped: &mut Vec<Skipped>) -> Vec<String> {
+        let (os, paths) = (self.machine.os(), self.catalog.paths(self.machine.host()));
+        let mut roots: Vec<_> =
+            self.catalog.gecko.browsers.iter().flat_map(|it| paths.user_data_dirs(it)).collect();
+        roots.sort();
+        roots.dedup();
+        let folder = (os != Os::Linux).then_some(&signs(self.catalog).gecko.profile_folder);
+        roots.iter().flat_map(|root| self.children(&os.join(root, folder), skipped)).collect()
+    }
+
+    fn children(&self, root: &str, skipped: &mut Vec<Skipped>) -> Vec<String> {
+        let names = self.machine.list_dir(root).unwrap_or_else(|error| {
+            skipped.extend(Skipped::unreadable(Source::PORT_FILE, root, &error));
+            Vec::new()
+        });
+        names.iter().map(|name| self.machine.os().join(root, [name])).collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! Choosing one browser.
+
+use browser_almanac::Catalog;
+
+use crate::endpoints::{self, Running};
+use crate::{Entry, Machine, Options, SkipCode, Skipped, Source, discover, rank};
+
+/// Why [`pick`] has nothing to give.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct NoPick {
+    message: String,
+    /// Why each address or profile that was named is of no use.
+    pub skipped: Vec<Skipped>,
+}
+
+/// The browser to use: the list's pick, unless something is named.
+///
+/// If `options` has addresses, or there is a `profile` name, the choice is only among the running
+/// browsers that those name, six's included.
+pub fn pick(
+    catalog: &Catalog,
+    machine: &dyn Machine,
+    options: &Options,
+    profile: Option<&str>,
+) -> Result<Entry, NoPick> {
+    if options.cdp.is_empty() && profile.is_none() {
+        let message = "no browser that can be debugged is running or installed".to_owned();
+        return discover(catalog, machine, options)
+            .picked()
+            .cloned()
+            .ok_or(NoPick { message, skipped: Vec::new() });
+    }
+    let mut options = options.clone();
+    options.sources.iter_mut().for_each(|sources| sources.push(Source::FLAG));
+    let (running, mut skipped) = endpoints::find(catalog, machine, &options);
+
+    let has_name =
+        |dir: &Option<String>| dir.as_ref().is_some_and(|dir| Some(machine.os().file_name(dir)) == profile);
+    let is_profile = |it: &Running| {
+        (it.endpoint.profile.is_some() || it.endpoint.six) && has_name(&it.endpoint.user_data_dir)
+    };
+    // Loopback means both families, but of two browsers on a port the one in the named family is meant.
+    let is_exact =
+        |it: &Running| options.cdp.iter().any(|cdp| (cdp.host(), cdp.port()) == (&it.host, it.port));
+    let exact_ports: Vec<_> =
+        running.iter().filter(|it| it.is_named && is_exact(it)).map(|it| it.port).collect();
+    let is_address = |it: &Running| it.is_named && (is_exact(it) || !exact_ports.contains(&it.port));
+    let named = running.into_iter().filter(|it| is_profile(it) || is_address(it)).collect();
+
+    rank::rank(catalog, &options, named, Vec::new(), Vec::new()).entries.into_iter().next().ok_or_else(|| {
+        skipped.retain(|it| {
+            it.code != SkipCode::NO_TABS && (it.source == Source::FLAG || has_name(&it.user_data_dir))
+        });
+        let failures = skipped.iter().filter(|it| it.source == Source::FLAG);
+        let lines =
+            failures.map(|it| format!("{}: {}", it.address.as_deref().unwrap_or_default(), it.reason));
+        let idle =
+            profile.map(|name| format!("no browser with a debugging port runs on the profile {name:?}"));
+        NoPick { message: lines.chain(idle).collect::<Vec<_>>().join("\n"), skipped }
+    })
+}
