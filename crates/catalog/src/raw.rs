@@ -10,16 +10,29 @@ pub const CORPUS: &str = include_str!("../data/corpus.json");
 /// `debugger-stage1.json`
 #[cfg(feature = "test-data")]
 pub const DEBUGGER_STAGE1: &str = include_str!("../data/debugger-stage1.json");
+/// `flag-plans.json`
+#[cfg(feature = "test-data")]
+pub const FLAG_PLANS: &str = include_str!("../data/flag-plans.json");
 /// `guard-vectors.json`
 #[cfg(feature = "test-data")]
 pub const GUARD_VECTORS: &str = include_str!("../data/guard-vectors.json");
 
 /// JSON Schema 2020-12 for each file and each JSON output.
 pub mod schema {
+    /// `schema/browsers.schema.json`
+    pub const BROWSERS: &str = include_str!("../data/schema/browsers.schema.json");
+    /// `schema/case.schema.json`
+    pub const CASE: &str = include_str!("../data/schema/case.schema.json");
     /// `schema/catalog.schema.json`
     pub const CATALOG: &str = include_str!("../data/schema/catalog.schema.json");
     /// `schema/debugger-stage1.schema.json`
     pub const DEBUGGER_STAGE1: &str = include_str!("../data/schema/debugger-stage1.schema.json");
+    /// `schema/flag-plans.schema.json`
+    pub const FLAG_PLANS: &str = include_str!("../data/schema/flag-plans.schema.json");
     /// `schema/guard-vectors.schema.json`
     pub const GUARD_VECTORS: &str = include_str!("../data/schema/guard-vectors.schema.json");
+    /// `schema/plan.schema.json`
+    pub const PLAN: &str = include_str!("../data/schema/plan.schema.json");
+    /// `schema/plan-request.schema.json`
+    pub const PLAN_REQUEST: &str = include_str!("../data/schema/plan-request.schema.json");
 }

@@ -1,5 +1,7 @@
-use super::NamedSchema;
+use browser_almanac::plan::{Plan, Request, vectors::FlagPlans};
+
+use super::{NamedSchema, of};
 
 pub fn all() -> Vec<NamedSchema> {
-    vec![]
+    vec![of::<FlagPlans>("flag-plans"), of::<Request>("plan-request"), of::<Plan>("plan")]
 }
