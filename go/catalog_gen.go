@@ -233,6 +233,9 @@ type InstalledRules struct {
 	// The managed policies that stop a Chromium from being debugged.
 	DebuggingPolicies []DebuggingPolicy `json:"debuggingPolicies,omitzero"`
 
+	// Programs in a browser's folder that are not the browser. A name may have one `*`.
+	HelperPrograms []string `json:"helperPrograms,omitzero"`
+
 	// The file among a Gecko browser's resources that holds its version.
 	GeckoVersionFile string `json:"geckoVersionFile,omitzero"`
 

@@ -157,6 +157,8 @@ declare namespace data {
     linuxBinDirs?: Location[];
     /** The managed policies that stop a Chromium from being debugged. */
     debuggingPolicies?: DebuggingPolicy[];
+    /** Programs in a browser's folder that are not the browser. A name may have one `*`. */
+    helperPrograms?: string[];
     /** The file among a Gecko browser's resources that holds its version. */
     geckoVersionFile?: string;
     /** What shows that an app is built on Electron. */

@@ -20,6 +20,9 @@ pub struct InstalledRules {
     /// The managed policies that stop a Chromium from being debugged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub debugging_policies: Vec<DebuggingPolicy>,
+    /// Programs in a browser's folder that are not the browser. A name may have one `*`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub helper_programs: Vec<String>,
     /// The file among a Gecko browser's resources that holds its version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gecko_version_file: Option<String>,
