@@ -1,1 +1,41 @@
-//! See the README.
+//! Launch any catalog browser on a port or a pipe, and end it cleanly.
+//!
+//! ```no_run
+//! use almanac_launch::{Launcher, Options};
+//! use browser_almanac::Catalog;
+//!
+//! let options = Options::new().headless(true).pipe(true).temp_profile(true);
+//! let mut browser = Launcher::new(Catalog::embedded(), options).launch()?;
+//! let pipe = browser.pipe().expect("it was launched on a pipe");
+//! let targets = pipe.call("Target.getTargets", serde_json::json!({}))?;
+//! println!("{targets}");
+//! browser.close()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod browser;
+mod choose;
+mod error;
+mod files;
+mod launcher;
+mod log;
+mod pipe;
+mod policies;
+mod process;
+mod profile;
+mod record;
+mod socket;
+mod startup;
+mod stop;
+mod wait;
+
+pub use browser_almanac::plan::{Options, Plan, PlanError};
+
+pub use crate::{
+    browser::Browser,
+    error::{CallError, Error},
+    launcher::{Detached, Launcher},
+    pipe::{Event, Pipe, PipeEnds},
+    policies::Policies,
+    stop::{Stopped, stop},
+};

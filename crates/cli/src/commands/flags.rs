@@ -2,12 +2,108 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use almanac_launch::Plan;
+use anstyle::Style;
+use anyhow::Result;
 use browser_almanac::Catalog;
+use serde_json::json;
+
+use super::launch::{LaunchOptions, failure, tell_notices};
+use crate::output::{self, Table};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Print the command and its environment as JSON
+    #[arg(long)]
+    json: bool,
 
-pub fn run(_args: Args, _catalog: &'static Catalog) -> Result<ExitCode> {
-    bail!("`almanac flags` is not built yet")
+    /// Give each flag's reason
+    #[arg(long)]
+    explain: bool,
+
+    #[command(flatten)]
+    launch: LaunchOptions,
+}
+
+pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
+    let plan = args.launch.launcher(catalog).plan().map_err(failure)?;
+    tell_notices(&plan);
+    if args.json {
+        let mut printed = json!({"command": plan.command, "env": plan.env});
+        if !plan.later_urls.is_empty() {
+            printed["laterUrls"] = json!(plan.later_urls);
+        }
+        if !plan.gecko_prefs.is_empty() {
+            printed["geckoPrefs"] = json!(plan.gecko_prefs);
+        }
+        if args.explain {
+            printed["reasons"] = json!(plan.reasons);
+        }
+        output::json(&printed)?;
+    } else if args.explain {
+        explain(&plan)?;
+    } else {
+        output::line(output::plain(&shell_line(&plan)?))?;
+        for url in &plan.later_urls {
+            output::note(format_args!("{url} is opened over CDP, as headless takes one start URL"));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The command as a POSIX shell takes it.
+fn shell_line(plan: &Plan) -> Result<String> {
+    let mut words = Vec::new();
+    for (name, value) in &plan.env {
+        words.push(format!("{name}={}", shlex::try_quote(value)?));
+    }
+    for word in &plan.command {
+        // Quoting only a flag's value keeps the line easy to read.
+        let is_name = |name: &str| {
+            name.starts_with('-') && name.bytes().all(|it| it == b'-' || it.is_ascii_alphanumeric())
+        };
+        words.push(match word.split_once('=').filter(|(name, _)| is_name(name)) {
+            Some((name, value)) => format!("{name}={}", shlex::try_quote(value)?),
+            None => shlex::try_quote(word)?.into_owned(),
+        });
+    }
+    Ok(words.join(" "))
+}
+
+fn explain(plan: &Plan) -> Result<()> {
+    let mut table = Table::default();
+    let reason = |name: &str| plan.reasons.get(name).map_or("", String::as_str);
+    // A long flag gets a line to itself, or it would push every reason off the screen.
+    let mut add = |word: &str| {
+        let (name, value) =
+            word.split_once('=').filter(|(name, _)| !reason(name).is_empty()).unwrap_or((word, ""));
+        let entries: Vec<_> = value.split(',').collect();
+        if entries.iter().any(|entry| !reason(entry).is_empty()) {
+            table.row(Style::new(), [&format!("{name}="), reason(name)]);
+            entries.iter().for_each(|entry| table.row(Style::new(), [&format!("  {entry}"), reason(entry)]));
+        } else if reason(name).is_empty() {
+            table.row(Style::new(), [word]);
+        } else if word.len() > 44 {
+            table.row(Style::new(), [word]);
+            table.row(Style::new(), ["", reason(name)]);
+        } else {
+            table.row(Style::new(), [word, reason(name)]);
+        }
+    };
+    plan.env.iter().for_each(|(name, value)| add(&format!("{name}={value}")));
+    plan.command.iter().for_each(|word| add(word));
+    for url in &plan.later_urls {
+        table.row(Style::new(), [format!("then, over CDP: {url}")]);
+    }
+    for edit in &plan.pref_edits {
+        let verb = if edit.add_to.is_some() { "+=" } else { "=" };
+        table.row(
+            Style::new(),
+            [format!("{}: {} {verb} {}", edit.file.join("/"), edit.path.join("."), edit.value)],
+        );
+    }
+    for (name, value) in &plan.gecko_prefs {
+        table.row(Style::new(), [format!("pref: {name} = {value}")]);
+    }
+    table.print()
 }

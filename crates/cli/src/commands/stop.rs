@@ -2,12 +2,22 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use browser_almanac::Catalog;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::launch::failure;
+use crate::output;
 
-pub fn run(_args: Args, _catalog: &'static Catalog) -> Result<ExitCode> {
-    bail!("`almanac stop` is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// Its id in `almanac list`, its profile's name or folder, its WebSocket URL, or its pid
+    #[arg(value_name = "ID|PROFILE")]
+    name: String,
+}
+
+pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
+    let stopped = almanac_launch::stop(catalog, &args.name).map_err(failure)?;
+    let how = if stopped.signalled { "ended, by a signal," } else { "closed" };
+    output::note(format_args!("{how} {} (process {})", stopped.browser, stopped.pid));
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,92 @@
+//! Staying with a browser that must not outlive the command.
+
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use almanac_launch::{Browser, PipeEnds};
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::{failure, print_endpoint};
+use crate::output;
+
+const SIGNAL_CHECK: Duration = Duration::from_millis(50);
+
+pub fn run(mut browser: Browser, json: bool, interrupted: &AtomicBool) -> Result<ExitCode> {
+    let (pid, product) = (browser.pid(), browser.product().unwrap_or("the browser").to_owned());
+    if let Some(endpoint) = browser.endpoint() {
+        print_endpoint(endpoint, json)?;
+    } else if json {
+        let dir = &browser.plan().user_data_dir;
+        output::json_line(&json!({"pipe": true, "pid": pid, "product": product, "userDataDir": dir}))?;
+    } else {
+        output::note(format_args!("{product} is ready on a pipe, as process {pid}"));
+    }
+
+    // Reading a terminal would suspend a background job.
+    let ends = if io::stdin().is_terminal() { None } else { browser.take_pipe_ends() };
+    let relay = ends.map(relay);
+    while !interrupted.load(Ordering::Relaxed) && !browser.wait(Duration::ZERO) {
+        thread::sleep(SIGNAL_CHECK);
+    }
+    let was_interrupted = interrupted.load(Ordering::Relaxed);
+    if let Some(relay) = &relay
+        && was_interrupted
+    {
+        relay.close(&mut browser);
+    }
+    let status = browser.close().map_err(failure)?;
+    if let Some(relay) = relay.filter(|_| !was_interrupted) {
+        relay.finish();
+    }
+    if !status.success() && !was_interrupted {
+        bail!("{product} ended ({status})");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Carries CDP between the pipe and JSON Lines on stdin and stdout.
+struct Relay {
+    to_browser: mpsc::SyncSender<Option<Vec<u8>>>,
+    printer: thread::JoinHandle<()>,
+}
+
+fn relay(ends: PipeEnds) -> Relay {
+    let PipeEnds { reader, mut writer, .. } = ends;
+    let (to_browser, messages) = mpsc::sync_channel::<Option<Vec<u8>>>(16);
+    thread::spawn(move || {
+        let mut messages = messages.iter().map_while(|message| message);
+        messages.try_for_each(|message| writer.write_all(&[message.trim_ascii(), b"\0"].concat()))
+    });
+    let from_stdin = to_browser.clone();
+    thread::spawn(move || {
+        let lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
+        lines.filter(|line| !line.trim_ascii().is_empty()).try_for_each(|line| from_stdin.send(Some(line)))
+    });
+    let on_closed_stdout = to_browser.clone();
+    let printer = thread::spawn(move || {
+        let mut messages = BufReader::new(reader).split(0).map_while(Result::ok);
+        if messages.try_for_each(|message| output::json_text(&String::from_utf8_lossy(&message))).is_err() {
+            let _ = on_closed_stdout.send(None);
+        }
+    });
+    Relay { to_browser, printer }
+}
+
+impl Relay {
+    /// Closes the pipe, which the browser takes as `Browser.close`.
+    fn close(&self, browser: &mut Browser) {
+        if self.to_browser.try_send(None).is_ok() {
+            browser.wait(Duration::from_secs(5));
+        }
+    }
+
+    /// Prints the browser's last messages.
+    fn finish(self) {
+        let _ = self.printer.join();
+    }
+}

@@ -1,0 +1,58 @@
+//! The browser's output. It goes to a file, so that the browser can outlive its launcher.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+const KEPT_BYTES: usize = 64 * 1024;
+const READ_AT_ONCE: u64 = 32 * 1024;
+const TAIL_LINES: usize = 20;
+const TAIL_LINE_CHARS: usize = 500;
+
+/// Follows the file, and keeps its end.
+pub struct Log {
+    file: File,
+    recent: Vec<u8>,
+}
+
+impl Log {
+    /// Empties the file. The second value is for the browser to write to.
+    pub fn create(path: &Path) -> io::Result<(Self, File)> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let writer = options.write(true).create(true).truncate(true).open(path)?;
+        Ok((Self { file: File::open(path)?, recent: Vec::new() }, writer))
+    }
+
+    /// Reads some of what is new, and says whether there was any.
+    pub fn advance(&mut self) -> bool {
+        self.recent.drain(..self.recent.len().saturating_sub(KEPT_BYTES));
+        (&self.file).take(READ_AT_ONCE).read_to_end(&mut self.recent).is_ok_and(|count| count > 0)
+    }
+
+    /// Reads what is new, or the end of it if there is much.
+    pub fn skip_to_end(&mut self) {
+        let end = self.file.metadata().map_or(0, |metadata| metadata.len());
+        let start = end.saturating_sub(READ_AT_ONCE);
+        if self.file.stream_position().is_ok_and(|position| position < start) {
+            let _ = self.file.seek(SeekFrom::Start(start));
+        }
+        self.advance();
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.recent).into_owned()
+    }
+
+    /// The last lines that hold anything.
+    pub fn tail(&self) -> String {
+        let text = self.text();
+        let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last = &lines[lines.len().saturating_sub(TAIL_LINES)..];
+        last.iter()
+            .map(|line| line.chars().take(TAIL_LINE_CHARS).collect())
+            .collect::<Vec<String>>()
+            .join("\n")
+    }
+}

@@ -1,0 +1,86 @@
+//! Making a user-data dir ready for a launch.
+
+mod gecko_prefs;
+mod holder;
+mod json_prefs;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use browser_almanac::plan::{LaunchRules, Plan};
+use browser_almanac::{Catalog, Engine};
+use tempfile::TempDir;
+
+pub use self::holder::ensure_free;
+use crate::startup::Deadline;
+use crate::{Error, files, wait};
+
+/// Makes a temporary profile. A snap has a `/tmp` of its own, so it gives a `parent` that both can see.
+pub fn temporary(parent: Option<&Path>) -> Result<TempDir, Error> {
+    let parent = parent.map_or_else(std::env::temp_dir, Path::to_owned);
+    files::create_private_dir(&parent)?;
+    let dir = tempfile::Builder::new().prefix("almanac-profile-").tempdir_in(&parent);
+    dir.map_err(Error::io("make a temporary profile in", &parent))
+}
+
+/// Makes the folder, private. One that the caller named and that already holds files keeps its mode.
+pub fn create(dir: &Path, is_callers: bool) -> Result<(), Error> {
+    files::create_private_dir(dir)?;
+    if is_callers && fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Ok(());
+    }
+    files::set_mode(dir, 0o700).map_err(Error::io("restrict", dir))
+}
+
+pub fn write_prefs(catalog: &Catalog, dir: &Path, plan: &Plan) -> Result<(), Error> {
+    if plan.engine == Engine::GECKO {
+        gecko_prefs::merge(dir, LaunchRules::of(catalog).gecko(), &plan.gecko_prefs)
+    } else {
+        json_prefs::merge(dir, &plan.pref_edits)
+    }
+}
+
+/// One launch's turn at a profile, from checking who holds it until the browser answers.
+pub struct Turn(File);
+
+impl Turn {
+    /// `None` if another launch kept its turn until the deadline.
+    pub fn take(dir: &Path, deadline: &Deadline<'_>) -> Result<Option<Self>, Error> {
+        let path = dir.join("almanac.lock");
+        let file = File::options().append(true).read(true).create(true).open(&path);
+        let file = file.map_err(Error::io("write", &path))?;
+        // On a file system without locks, the browser's own lock still keeps a second one out.
+        let is_ours = || !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        let taken = wait::until(deadline.left(), || deadline.is_cancelled() || is_ours());
+        if deadline.is_cancelled() { Err(Error::Cancelled) } else { Ok(taken.then_some(Self(file))) }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child is between fork and exec.
+        let _ = self.0.unlock();
+    }
+}
+
+/// The folder of Chromium's singleton socket, which it removes only when it closes in good order.
+#[derive(Debug, PartialEq)]
+pub struct SocketDir(PathBuf);
+
+impl SocketDir {
+    /// The folder that a profile's link points into.
+    pub fn of(link: &Path) -> Option<Self> {
+        Some(Self(fs::read_link(link).ok()?.parent()?.to_owned())).filter(|dir| dir.0.is_absolute())
+    }
+
+    /// Removes it if it holds nothing but the socket and a link.
+    pub fn remove(self) {
+        let entries: Vec<_> = fs::read_dir(&self.0).into_iter().flatten().flatten().collect();
+        let is_litter =
+            |entry: &fs::DirEntry| entry.file_type().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        if entries.len() <= 2 && entries.iter().all(is_litter) {
+            entries.iter().for_each(|entry| drop(fs::remove_file(entry.path())));
+            let _ = fs::remove_dir(&self.0);
+        }
+    }
+}

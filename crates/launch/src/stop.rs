@@ -1,0 +1,108 @@
+//! Closing a browser that another process launched.
+
+use std::io;
+use std::path::Path;
+
+use almanac_discovery::Machine;
+use almanac_discovery::machine::SystemMachine;
+use browser_almanac::plan::LaunchRules;
+use browser_almanac::{Catalog, Host};
+
+use crate::Error;
+use crate::browser::ask_on_port;
+use crate::process::Group;
+use crate::profile::SocketDir;
+use crate::record::{Record, Records};
+use crate::wait::{self, GRACE};
+
+/// A browser that was stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stopped {
+    /// The id that its process had.
+    pub pid: u32,
+    /// The id of its install.
+    pub browser: String,
+    /// It did not close when asked, or could not be asked, and got a signal.
+    pub signalled: bool,
+}
+
+/// Closes a browser that was launched here, and no other.
+///
+/// `name` is a profile's name, a user-data dir, the endpoint's id or URL, the pid, or the id of
+/// the install if only one of it runs. The browser is asked to close before any signal is sent.
+pub fn stop(catalog: &Catalog, name: &str) -> Result<Stopped, Error> {
+    let machine = SystemMachine::new();
+    let records = Records::of(catalog, machine.host());
+    let record = find(catalog, machine.host(), records.running(), name.trim())?;
+    let socket_link = &LaunchRules::of(catalog).chromium().socket_link;
+    let socket_dir =
+        record.plan.user_data_dir.as_ref().and_then(|dir| SocketDir::of(&Path::new(dir).join(socket_link)));
+
+    let group = Group::led_by(record.pid);
+    let has_ended = || !record.is_running();
+    let closed = ask_on_port(&record) && wait::until(GRACE, has_ended);
+    if let Some(group) = group {
+        if !has_ended() && group.terminate() {
+            wait::until(GRACE, has_ended);
+        }
+        // A group's id stays taken while it has members, so these are the browser's own.
+        if !group.is_empty() {
+            group.kill();
+            wait::until(GRACE, || group.is_empty());
+        }
+    }
+    if !has_ended() {
+        let error = io::Error::other("it is still running");
+        return Err(Error::Io { action: format!("stop process {}", record.pid), error });
+    }
+    records.remove(&record);
+    socket_dir.map(SocketDir::remove);
+    Ok(Stopped { pid: record.pid, browser: record.browser, signalled: !closed })
+}
+
+fn find(catalog: &Catalog, host: &Host, mut running: Vec<Record>, name: &str) -> Result<Record, Error> {
+    let paths = catalog.paths(host);
+    let mut named_dirs: Vec<_> =
+        paths.seven_profile_roots().iter().map(|root| host.os().join(root, [name])).collect();
+    if name == "six" {
+        named_dirs = vec![paths.six_profile()];
+    }
+    let is_endpoint = |record: &Record| {
+        record.endpoint.as_ref().is_some_and(|endpoint| {
+            let address = endpoint.cdp.rsplit('/').next();
+            name == endpoint.web_socket_debugger_url
+                || name == endpoint.cdp
+                || address == Some(name.strip_prefix("cdp:").unwrap_or(name))
+        })
+    };
+    let meanings: [&dyn Fn(&Record) -> bool; 5] = [
+        &|record| catalog.is_profile_name(name) && named_dirs.iter().any(|dir| record.uses(dir.as_ref())),
+        &is_endpoint,
+        &|record| record.uses(name.as_ref()),
+        &|record| record.pid.to_string() == name,
+        &|record| record.browser == name,
+    ];
+    let Some(is_meant) = meanings.into_iter().find(|is_meant| running.iter().any(is_meant)) else {
+        let others =
+            if running.is_empty() { String::new() } else { format!("; these are: {}", describe(&running)) };
+        return Err(Error::NotFound(format!(
+            "no browser that almanac launched is running as {name:?}{others}"
+        )));
+    };
+    running.retain(is_meant);
+    match <[Record; 1]>::try_from(running) {
+        Ok([record]) => Ok(record),
+        Err(several) => {
+            Err(Error::Invalid(format!("{name:?} means several; give a pid: {}", describe(&several))))
+        }
+    }
+}
+
+fn describe(records: &[Record]) -> String {
+    let describe = |record: &Record| match &record.plan.user_data_dir {
+        Some(dir) => format!("{} ({} on {dir})", record.pid, record.browser),
+        None => format!("{} ({})", record.pid, record.browser),
+    };
+    records.iter().map(describe).collect::<Vec<_>>().join(", ")
+}
