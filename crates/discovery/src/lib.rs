@@ -17,6 +17,7 @@
 //! ```
 
 mod address;
+mod capture;
 mod endpoints;
 mod installed;
 mod known_dirs;
@@ -29,9 +30,11 @@ mod process;
 mod profile;
 mod rank;
 pub mod replay;
+mod watch;
 
 pub use crate::{
     address::{AddressError, CdpAddress, hide_secrets},
+    capture::{Capture, capture},
     endpoints::{verify, verify_profile},
     list::*,
     machine::Machine,
@@ -40,6 +43,7 @@ pub use crate::{
     pipeline::discover,
     process::{BrowserProcess, browser_processes},
     profile::{LockState, PortFile, ProfileLock, approval_mode, profile_lock},
+    watch::{Change, Event, Watcher},
 };
 
 pub use crate::installed::{describe_executable, scan as scan_installed};

@@ -5,6 +5,9 @@ use browser_almanac::Catalog;
 use crate::endpoints::{self, Running};
 use crate::{Entry, Machine, Options, SkipCode, Skipped, Source, discover, rank};
 
+/// The profile name that means the one that six itself would use.
+const SIX_OWN_PROFILE: &str = "six";
+
 /// Why [`pick`] has nothing to give.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -18,7 +21,7 @@ pub struct NoPick {
 /// The browser to use: the list's pick, unless something is named.
 ///
 /// If `options` has addresses, or there is a `profile` name, the choice is only among the running
-/// browsers that those name, six's included.
+/// browsers that those name, six's included. A profile is named by its folder, and `six` is six's own.
 pub fn pick(
     catalog: &Catalog,
     machine: &dyn Machine,
@@ -36,8 +39,13 @@ pub fn pick(
     options.sources.iter_mut().for_each(|sources| sources.push(Source::FLAG));
     let (running, mut skipped) = endpoints::find(catalog, machine, &options);
 
-    let has_name =
-        |dir: &Option<String>| dir.as_ref().is_some_and(|dir| Some(machine.os().file_name(dir)) == profile);
+    let os = machine.os();
+    let six_own = (profile == Some(SIX_OWN_PROFILE)).then(|| catalog.paths(machine.host()).six_profile());
+    let has_name = |dir: &Option<String>| {
+        dir.as_ref().is_some_and(|dir| {
+            six_own.as_ref().map_or(Some(os.file_name(dir)) == profile, |own| os.same_path(own, dir))
+        })
+    };
     let is_profile = |it: &Running| {
         (it.endpoint.profile.is_some() || it.endpoint.six) && has_name(&it.endpoint.user_data_dir)
     };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use browser_almanac::{Catalog, Engine};
 
 use crate::endpoints::Running;
-use crate::{BrowserList, Entry, EntryKind, Installed, Options, SkipCode, Skipped, Source};
+use crate::{BrowserList, Endpoint, Entry, EntryKind, Installed, Options, SkipCode, Skipped, Source};
 
 const LIST_SCHEMA: u32 = 1;
 
@@ -27,7 +27,6 @@ pub(crate) fn rank(
     let mut uses = HashMap::new();
     let mut entries: Vec<_> = running.into_iter().map(|it| endpoint_entry(catalog, it, &mut uses)).collect();
     entries.extend(installed.into_iter().map(|it| installed_entry(catalog, it)));
-    entries.sort_by_key(|entry| entry.tier);
 
     let mut list = BrowserList {
         schema: LIST_SCHEMA,
@@ -36,8 +35,14 @@ pub(crate) fn rank(
         pick: None,
         skipped: options.explain.then_some(skipped),
     };
-    list.pick = list.picked().map(|entry| entry.id.clone());
+    order_by_tier(&mut list);
     list
+}
+
+/// Sorts by tier, keeping the order within each, and sets the pick.
+pub(crate) fn order_by_tier(list: &mut BrowserList) {
+    list.entries.sort_by_key(|entry| entry.tier);
+    list.pick = list.picked().map(|entry| entry.id.clone());
 }
 
 /// Why a browser on a Chromium of this major version is left out, if it is.
@@ -62,23 +67,31 @@ fn unlisted(catalog: &Catalog, options: &Options, installed: &Installed) -> Opti
 
 /// `uses` counts the ids given out, as several WebSocket URLs may share an address.
 fn endpoint_entry(catalog: &Catalog, running: Running, uses: &mut HashMap<String, u32>) -> Entry {
-    let Running { host, port, endpoint, .. } = running;
-    let protocol = if endpoint.engine == Some(Engine::GECKO) { "bidi" } else { "cdp" };
-    let id = format!("{protocol}:{host}:{port}");
-    let nth = *uses.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
-    let tiers = &catalog.rank.tiers;
-    Entry {
-        id: if nth == 1 { id } else { format!("{id}#{nth}") },
-        kind: EntryKind::ENDPOINT,
-        tier: match (endpoint.six, endpoint.seven_open) {
-            (true, _) => tiers.six,
-            (false, true) => tiers.seven_open,
-            (false, false) => tiers.endpoint,
-        },
-        name: endpoint.name.clone(),
-        version: endpoint.version.clone(),
-        endpoint: Some(endpoint),
-        installed: None,
+    let entry = Entry::running(catalog, running.endpoint);
+    match uses.entry(entry.id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+        1 => entry,
+        nth => Entry { id: format!("{}#{nth}", entry.id), ..entry },
+    }
+}
+
+impl Entry {
+    /// The entry that `endpoint` would have in a list.
+    pub fn running(catalog: &Catalog, endpoint: Endpoint) -> Self {
+        let protocol = if endpoint.engine == Some(Engine::GECKO) { "bidi" } else { "cdp" };
+        let tiers = &catalog.rank.tiers;
+        Self {
+            id: format!("{protocol}:{}", endpoint.cdp.rsplit('/').next().unwrap_or_default()),
+            kind: EntryKind::ENDPOINT,
+            tier: match (endpoint.six, endpoint.seven_open) {
+                (true, _) => tiers.six,
+                (false, true) => tiers.seven_open,
+                (false, false) => tiers.endpoint,
+            },
+            name: endpoint.name.clone(),
+            version: endpoint.version.clone(),
+            endpoint: Some(endpoint),
+            installed: None,
+        }
     }
 }
 

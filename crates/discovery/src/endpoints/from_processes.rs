@@ -6,21 +6,24 @@ use std::collections::BTreeSet;
 use browser_almanac::Engine;
 
 use super::candidate::Candidate;
-use super::{Search, from_files, judge, owners};
+use super::{ProcessRows, Search, from_files, judge, owners};
 use crate::machine::{Listener, Process};
 use crate::process::command_line::Flag;
 use crate::process::{Role, debugging_flag_stem, is_rooted, reader, role};
 use crate::{BrowserProcess, CdpAddress, SkipCode, Skipped, Source};
 
-pub(super) fn candidates(search: &Search, skipped: &mut Vec<Skipped>) -> Vec<Candidate> {
+pub(super) fn candidates(search: &Search, rows: &ProcessRows, skipped: &mut Vec<Skipped>) -> Vec<Candidate> {
     let Search { catalog, machine, .. } = *search;
-    let rows = machine.processes(debugging_flag_stem(catalog)).unwrap_or_else(|error| {
-        let reason = format_args!("the processes cannot be listed: {error}");
-        skipped.push(Skipped::new(Source::PROCESS, SkipCode::UNREADABLE, reason));
-        Vec::new()
-    });
+    let rows = rows
+        .get_or_init(|| machine.processes(debugging_flag_stem(catalog)))
+        .as_deref()
+        .unwrap_or_else(|error| {
+            let reason = format_args!("the processes cannot be listed: {error}");
+            skipped.push(Skipped::new(Source::PROCESS, SkipCode::UNREADABLE, reason));
+            &[]
+        });
     let (mut candidates, mut unplaced, mut children) = (Vec::new(), Vec::new(), Vec::new());
-    for row in &rows {
+    for row in rows {
         match role(catalog, machine, row) {
             Role::Bystander => {}
             Role::Child => children.push(row),

@@ -8,12 +8,16 @@ mod from_processes;
 mod judge;
 mod merge;
 mod owners;
-mod reply;
+pub(crate) mod reply;
+
+use std::cell::OnceCell;
+use std::io;
 
 use browser_almanac::{Catalog, Engine};
 
 use self::candidate::Candidate;
 use crate::known_dirs::KnownDirs;
+use crate::machine::Process;
 use crate::{CdpAddress, Endpoint, Machine, Options, SkipCode, Skipped, Source};
 
 /// An endpoint, and the address that it is ranked by.
@@ -24,6 +28,9 @@ pub(crate) struct Running {
     pub is_named: bool,
     pub endpoint: Endpoint,
 }
+
+/// The processes that have a debugging flag, once they have been read.
+pub(crate) type ProcessRows = OnceCell<io::Result<Vec<Process>>>;
 
 /// What every step reads.
 struct Search<'a> {
@@ -39,6 +46,16 @@ pub(crate) fn find(
     machine: &dyn Machine,
     options: &Options,
 ) -> (Vec<Running>, Vec<Skipped>) {
+    find_among(catalog, machine, options, &ProcessRows::new())
+}
+
+/// [`find`], with the processes that an earlier call read.
+pub(crate) fn find_among(
+    catalog: &Catalog,
+    machine: &dyn Machine,
+    options: &Options,
+    rows: &ProcessRows,
+) -> (Vec<Running>, Vec<Skipped>) {
     let search = Search::new(catalog, machine, options);
     let (mut candidates, mut skipped) = (Vec::new(), Vec::new());
     if options.uses(&Source::PORT_FILE) {
@@ -48,7 +65,7 @@ pub(crate) fn find(
         candidates.extend(options.cdp.iter().map(|address| Candidate::new(Source::FLAG, address.clone())));
     }
     if options.uses(&Source::PROCESS) {
-        candidates.extend(from_processes::candidates(&search, &mut skipped));
+        candidates.extend(from_processes::candidates(&search, rows, &mut skipped));
     }
     if options.uses(&Source::PROBE) {
         let ports = options.probe_ports.as_ref().unwrap_or(&catalog.discovery.probe_ports);

@@ -13,7 +13,7 @@ use crate::machine::{HttpError, Response};
 use crate::profile::{is_socket_path, signs};
 
 /// What answered `/json/version`.
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Version(Version),
     /// Firefox's remote agent.
     Gecko,
@@ -24,7 +24,7 @@ pub(super) enum Reply {
     Failed(HttpError),
 }
 
-pub(super) struct Version {
+pub(crate) struct Version {
     pub product: Option<String>,
     pub user_agent: Option<String>,
     pub socket_path: Option<String>,
@@ -66,14 +66,14 @@ impl Version {
 }
 
 /// The path of a WebSocket URL, whose host may be empty or nonsense.
-pub(super) fn socket_path(url: &str) -> Option<&str> {
+pub(crate) fn socket_path(url: &str) -> Option<&str> {
     let rest = url.split(['?', '#']).next()?.split_once("://")?.1;
     Some(rest.find('/').map_or("/", |start| &rest[start..])).filter(|path| is_socket_path(path))
 }
 
 /// The pages of one browser.
 #[derive(Default)]
-pub(super) struct Tabs {
+pub(crate) struct Tabs {
     pub seven: Vec<Tab>,
     pub others: Vec<Tab>,
 }

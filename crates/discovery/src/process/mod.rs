@@ -110,10 +110,13 @@ pub(crate) fn is_rooted(dir: &str) -> bool {
 }
 
 fn resolve(machine: &dyn Machine, pid: u32, dir: &str) -> String {
-    let os = machine.os();
     let cwd = if is_rooted(dir) { None } else { machine.process_cwd(pid).ok() };
-    let Some(cwd) = cwd else { return dir.to_owned() };
-    dir.split(|it| os.is_separator(it)).fold(cwd, |path, segment| match segment {
+    cwd.map_or_else(|| dir.to_owned(), |cwd| descend(machine.os(), &cwd, dir))
+}
+
+/// Where `relative` leads from `base`, going by its spelling alone.
+pub(crate) fn descend(os: Os, base: &str, relative: &str) -> String {
+    relative.split(|it| os.is_separator(it)).fold(base.to_owned(), |path, segment| match segment {
         "" | "." => path,
         ".." => os.parent(&path).unwrap_or(&path).to_owned(),
         _ => os.join(&path, [segment]),

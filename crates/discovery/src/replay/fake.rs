@@ -23,7 +23,7 @@ pub struct FakeMachine {
 }
 
 impl FakeMachine {
-    pub(super) fn new(mut case: Case, os: Os, home: &str) -> Result<Self, ReplayError> {
+    pub(crate) fn new(mut case: Case, os: Os, home: &str) -> Result<Self, ReplayError> {
         for (index, process) in case.processes.iter_mut().enumerate() {
             let has_no_pid =
                 || ReplayError::Malformed(format!("case.json: processes[{index}]: give `pid` or `self`"));

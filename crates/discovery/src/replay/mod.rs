@@ -28,6 +28,7 @@ mod tokens;
 use browser_almanac::{Catalog, Os};
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::tokens::map_text;
 pub use self::{case::Case, fake::FakeMachine};
 use crate::{BrowserList, Options, installed, pipeline};
 

@@ -32,18 +32,7 @@ impl<'a> Tokens<'a> {
 
     /// Expands every string and key in `value`.
     pub fn value(&self, value: &mut Value) -> Result<(), ReplayError> {
-        match value {
-            Value::String(text) => *text = self.text(text)?,
-            Value::Array(items) => items.iter_mut().try_for_each(|item| self.value(item))?,
-            Value::Object(map) => {
-                for (key, mut item) in std::mem::take(map) {
-                    self.value(&mut item)?;
-                    map.insert(self.text(&key)?, item);
-                }
-            }
-            _ => {}
-        }
-        Ok(())
+        map_text(value, &|text| self.text(text))
     }
 
     fn text(&self, text: &str) -> Result<String, ReplayError> {
@@ -82,4 +71,20 @@ impl<'a> Tokens<'a> {
             _ => return Ok(None),
         }))
     }
+}
+
+/// Passes every string and key in `value` through `change`.
+pub(crate) fn map_text<E>(value: &mut Value, change: &impl Fn(&str) -> Result<String, E>) -> Result<(), E> {
+    match value {
+        Value::String(text) => *text = change(text)?,
+        Value::Array(items) => items.iter_mut().try_for_each(|item| map_text(item, change))?,
+        Value::Object(map) => {
+            for (key, mut item) in std::mem::take(map) {
+                map_text(&mut item, change)?;
+                map.insert(change(&key)?, item);
+            }
+        }
+        _ => {}
+    }
+    Ok(())
 }

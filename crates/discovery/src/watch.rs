@@ -1,0 +1,139 @@
+//! Following endpoints as they come and go.
+
+use std::time::Duration;
+
+use browser_almanac::Catalog;
+use serde::Serialize;
+
+use crate::endpoints::{self, ProcessRows};
+use crate::machine::Listener;
+use crate::{BrowserList, Entry, Installed, Machine, Options, SkipCode, Skipped, discover, rank};
+
+/// The loopback deadline of most polls, so that a silent port delays no news of another.
+const BRISK_TIMEOUT: Duration = Duration::from_millis(400);
+/// One poll in this many waits the whole deadline, to tell a slow browser from a hung one.
+const PATIENT_EVERY: u64 = 20;
+/// Where sockets cannot be listed, one poll in this many reads the processes.
+const BLIND_SCAN_EVERY: u64 = 4;
+
+browser_almanac::vocabulary! {
+    /// What happened to an endpoint.
+    Change {
+        /// It began to answer.
+        ARRIVED = "arrived",
+        /// One of its facts is different, such as its tabs.
+        CHANGED = "changed",
+        /// It no longer answers.
+        LEFT = "left",
+    }
+}
+
+/// News of one endpoint.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// What happened.
+    pub event: Change,
+    /// The endpoint as it now is, or as it last was if it has left.
+    pub entry: Entry,
+    /// The id of the list's pick, after everything that the same poll found.
+    pub pick: Option<String>,
+}
+
+/// Follows the endpoints of a machine. Installed browsers are read once.
+///
+/// It keeps no clock and no thread: call [`poll`](Self::poll) every [`INTERVAL`](Self::INTERVAL).
+pub struct Watcher<'a> {
+    catalog: &'a Catalog,
+    machine: &'a dyn Machine,
+    options: Options,
+    list: BrowserList,
+    polls: u64,
+    /// The processes are slow to read, so they are kept until the listening sockets change.
+    rows: ProcessRows,
+    listeners: Option<Vec<Listener>>,
+}
+
+impl<'a> Watcher<'a> {
+    /// The time between polls that brings news within a second.
+    pub const INTERVAL: Duration = Duration::from_millis(500);
+
+    /// Makes the first list.
+    pub fn new(catalog: &'a Catalog, machine: &'a dyn Machine, options: Options) -> Self {
+        let list = discover(catalog, machine, &options);
+        let options = options.explain(false);
+        Self { catalog, machine, options, list, polls: 0, rows: ProcessRows::new(), listeners: None }
+    }
+
+    /// The list as it was last seen.
+    pub fn list(&self) -> &BrowserList {
+        &self.list
+    }
+
+    /// Looks again, and gives what is new: departures, and then the rest in the list's order.
+    pub fn poll(&mut self) -> Vec<Event> {
+        self.polls += 1;
+        let listeners = self.machine.listeners(Some(&[])).ok();
+        if listeners != self.listeners || (listeners.is_none() && self.polls.is_multiple_of(BLIND_SCAN_EVERY))
+        {
+            self.rows.take();
+        }
+        self.listeners = listeners;
+
+        let has_old_rows = self.rows.get().is_some();
+        let mut list = self.look();
+        // A browser that restarts on its port between two polls leaves the sockets as they were.
+        if has_old_rows && !events(&self.list, &list).is_empty() {
+            self.rows.take();
+            list = self.look();
+        }
+        events(&std::mem::replace(&mut self.list, list), &self.list)
+    }
+
+    fn look(&self) -> BrowserList {
+        let is_brisk = !self.polls.is_multiple_of(PATIENT_EVERY);
+        let options = Options { loopback_timeout: is_brisk.then_some(BRISK_TIMEOUT), ..self.options.clone() };
+        let (running, skipped) = endpoints::find_among(self.catalog, self.machine, &options, &self.rows);
+        let installed: Vec<Installed> = self.list.installed().cloned().collect();
+        let mut list = rank::rank(self.catalog, &options, running, installed, Vec::new());
+        if is_brisk {
+            for slow in self.list.entries.iter().filter(|entry| skipped.iter().any(|it| was_slow(entry, it)))
+            {
+                match list.entries.iter_mut().find(|entry| entry.id == slow.id) {
+                    Some(entry) if entry.target() == slow.target() => entry.clone_from(slow),
+                    Some(_) => {}
+                    None => list.entries.push(slow.clone()),
+                }
+            }
+            rank::order_by_tier(&mut list);
+        }
+        list
+    }
+}
+
+/// Whether `skipped` says that the port of `entry` missed the deadline.
+fn was_slow(entry: &Entry, skipped: &Skipped) -> bool {
+    let port = |address: &str| address.rsplit(':').next().map(str::to_owned);
+    [SkipCode::TIMEOUT, SkipCode::NO_TABS].contains(&skipped.code)
+        && entry
+            .endpoint
+            .as_ref()
+            .is_some_and(|it| port(&it.cdp) == skipped.address.as_deref().and_then(port))
+}
+
+fn events(old: &BrowserList, new: &BrowserList) -> Vec<Event> {
+    // Another WebSocket at the same address is another browser.
+    fn counterpart<'l>(entry: &Entry, list: &'l BrowserList) -> Option<&'l Entry> {
+        list.entries.iter().find(|other| other.id == entry.id && other.target() == entry.target())
+    }
+    let event = |event, entry: &Entry| Event { event, entry: entry.clone(), pick: new.pick.clone() };
+    let gone = old.entries.iter().filter(|entry| counterpart(entry, new).is_none());
+    let present = new.entries.iter().filter_map(|entry| match counterpart(entry, old) {
+        None => Some(event(Change::ARRIVED, entry)),
+        Some(before) => (before != entry).then(|| event(Change::CHANGED, entry)),
+    });
+    gone.map(|entry| event(Change::LEFT, entry))
+        .chain(present)
+        .filter(|it| it.entry.endpoint.is_some())
+        .collect()
+}
