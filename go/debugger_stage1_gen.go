@@ -219,19 +219,19 @@ const (
 
 // DebuggerGuardCheck: A yes-or-no question about a leg.
 type DebuggerGuardCheck struct {
-	// What is asked: seen, answered, refused, event, request, page, shows, lacks, saved or forwarded.
+	// What is asked: seen, answered, refused, event, settled, request, page, shows, lacks, saved or forwarded.
 	Check DebuggerGuardCheckKind `json:"check"`
 
 	// For event: whose events; the client's if absent.
 	By DebuggerGuardActor `json:"by,omitzero"`
 
-	// For event, page, shows and lacks: the name of a session or a target.
+	// For event, settled, page, shows and lacks: the name of a session or a target.
 	On string `json:"on,omitzero"`
 
-	// For answered and refused: the step. For event: the step after which events count.
+	// For answered and refused: the step. For event and settled: the step after which events count.
 	Step string `json:"step,omitzero"`
 
-	// For request: the start of its URL.
+	// For request: the start of its URL. For settled: a part of it.
 	URL string `json:"url,omitzero"`
 
 	// For event, shows, lacks and forwarded: the CDP method.
@@ -259,6 +259,8 @@ const (
 	DebuggerGuardCheckKindRefused DebuggerGuardCheckKind = "refused"
 
 	DebuggerGuardCheckKindEvent DebuggerGuardCheckKind = "event"
+
+	DebuggerGuardCheckKindSettled DebuggerGuardCheckKind = "settled"
 
 	DebuggerGuardCheckKindRequest DebuggerGuardCheckKind = "request"
 

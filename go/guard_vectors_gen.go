@@ -250,19 +250,19 @@ const (
 
 // GuardCheck: A yes-or-no question about a leg.
 type GuardCheck struct {
-	// What is asked: seen, answered, refused, event, request, page, shows, lacks, saved or forwarded.
+	// What is asked: seen, answered, refused, event, settled, request, page, shows, lacks, saved or forwarded.
 	Check GuardCheckKind `json:"check"`
 
 	// For event: whose events; the client's if absent.
 	By GuardActor `json:"by,omitzero"`
 
-	// For event, page, shows and lacks: the name of a session or a target.
+	// For event, settled, page, shows and lacks: the name of a session or a target.
 	On string `json:"on,omitzero"`
 
-	// For answered and refused: the step. For event: the step after which events count.
+	// For answered and refused: the step. For event and settled: the step after which events count.
 	Step string `json:"step,omitzero"`
 
-	// For request: the start of its URL.
+	// For request: the start of its URL. For settled: a part of it.
 	URL string `json:"url,omitzero"`
 
 	// For event, shows, lacks and forwarded: the CDP method.
@@ -290,6 +290,8 @@ const (
 	GuardCheckKindRefused GuardCheckKind = "refused"
 
 	GuardCheckKindEvent GuardCheckKind = "event"
+
+	GuardCheckKindSettled GuardCheckKind = "settled"
 
 	GuardCheckKindRequest GuardCheckKind = "request"
 

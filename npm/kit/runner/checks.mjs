@@ -1,7 +1,7 @@
 /** @import { Scene } from './scene.mjs' */
 /** @import { CdpEvent, Check } from './types.mjs' */
 import { markerSearch } from './markers.mjs';
-import { evaluate } from './page.mjs';
+import { evaluate, settled } from './page.mjs';
 import { ignoreRefusal, Unavailable } from './scene.mjs';
 import { poll, within } from './time.mjs';
 
@@ -67,6 +67,12 @@ const CHECKERS = {
       scene.outcomes.get(step ?? '')?.eventCounts[by],
     );
     return event && { evidence: `${method} ${JSON.stringify(event.params)}`, value: event.params };
+  },
+
+  async settled(scene, { on, url = '', step = '' }, ms) {
+    const from = scene.outcomes.get(step)?.eventCounts.person;
+    const ended = await settled(scene, await scene.session('person', on), url, ms, from);
+    return ended ? { evidence: `a navigation to ${url} ended` } : undefined;
   },
 
   async request(scene, { url = '', contains = '' }, ms) {

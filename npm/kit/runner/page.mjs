@@ -3,6 +3,9 @@
 import { ignoreRefusal, Refusal } from './scene.mjs';
 import { NoAnswer, poll } from './time.mjs';
 
+const STARTS = ['Page.frameRequestedNavigation', 'Page.frameStartedNavigating'];
+/** A frame that moves to another process is detached from this one. */
+const ENDS = ['Page.frameStoppedLoading', 'Page.frameDetached'];
 const LOADED = `new Promise((done) => document.readyState === 'complete' ? done() : addEventListener('load', done))
   .then(() => location.href)`;
 
@@ -32,27 +35,22 @@ export async function loaded(scene, sessionId) {
 
 /**
  * Waits, as the person, until a navigation to `url` has begun and then ended, well or badly.
- * @param {Scene} scene @param {string | undefined} sessionId @param {string} url
+ * @param {Scene} scene @param {string | undefined} sessionId @param {string} url @param {number} ms
+ * @param {number} [from] The position of the first event that counts.
  */
-export async function settled(scene, sessionId, url) {
-  const { timeout } = scene.harness;
+export async function settled(scene, sessionId, url, ms, from = 0) {
   /** @param {CdpEvent} event @param {string[]} methods */
-  const is = (event, ...methods) => event.sessionId === sessionId && methods.includes(event.method);
+  const is = (event, methods) => event.sessionId === sessionId && methods.includes(event.method);
   const start = await scene.event(
     'person',
-    (event) =>
-      is(event, 'Page.frameRequestedNavigation', 'Page.frameStartedNavigating') &&
-      event.params.url.includes(url),
-    timeout,
+    (event) => is(event, STARTS) && event.params.url.includes(url),
+    ms,
+    from,
   );
-  if (!start) throw new NoAnswer(`no navigation to ${url} began`);
-  const end = await scene.event(
-    'person',
-    (event) =>
-      is(event, 'Page.frameStoppedLoading', 'Page.frameDetached') &&
-      event.params.frameId === start.params.frameId,
-    timeout,
-    scene.connection('person').events.indexOf(start),
+  if (!start) return false;
+  const ends = (/** @type {CdpEvent} */ event) =>
+    is(event, ENDS) && event.params.frameId === start.params.frameId;
+  return (
+    (await scene.event('person', ends, ms, scene.connection('person').events.indexOf(start))) !== undefined
   );
-  if (!end) throw new NoAnswer(`the navigation to ${url} never ended`);
 }

@@ -36,7 +36,10 @@ const ACTIONS = {
   evaluate: async (scene, { on, expression = '', params }, actor) =>
     evaluate(scene, actor, await scene.session(actor, on), expression, params),
 
-  settle: async (scene, { on, url = '' }) => settled(scene, await scene.session('person', on), url),
+  async settle(scene, { on, url = '' }) {
+    const ended = await settled(scene, await scene.session('person', on), url, scene.harness.timeout);
+    if (!ended) throw new NoAnswer(`no navigation to ${url} began and ended`);
+  },
 
   async wait(scene, { until = [] }) {
     const hit = await firstAnswer(until.map((check) => ask(scene, check, scene.harness.timeout)));

@@ -111,6 +111,8 @@ export function readOptions(args, knownCapabilities) {
   if (!help && !list && !guard.includes('{cdp}')) {
     throw new Error("--guard takes a command with {cdp} in it, such as 'almanac guard --cdp {cdp}'");
   }
+  const only = values.only && commaList(values.only);
+  if (only?.length === 0) throw new Error("--only takes a glob of row ids, such as 'cookie/*'");
   const lag = wholeNumber('lag', values.lag ?? '0', 0, LONGEST_TIMER);
   return {
     guard,
@@ -125,7 +127,7 @@ export function readOptions(args, knownCapabilities) {
     browserFlags: values['browser-flag'] ?? [],
     browserPrefs: (values['browser-pref'] ?? []).map(pref),
     catalog: values.catalog === undefined ? undefined : catalog(values.catalog),
-    only: values.only && commaList(values.only),
+    only,
     parallel: wholeNumber('parallel', values.parallel ?? (lag > 0 ? '8' : '4'), 1, 32),
     timeout: wholeNumber('timeout', values.timeout ?? '30000', 1, LONGEST_TIMER),
   };

@@ -115,15 +115,15 @@ declare namespace data {
 
   /** A yes-or-no question about a leg. */
   export interface GuardCheck {
-    /** What is asked: seen, answered, refused, event, request, page, shows, lacks, saved or forwarded. */
+    /** What is asked: seen, answered, refused, event, settled, request, page, shows, lacks, saved or forwarded. */
     check: GuardCheckKind;
     /** For event: whose events; the client's if absent. */
     by?: GuardActor;
-    /** For event, page, shows and lacks: the name of a session or a target. */
+    /** For event, settled, page, shows and lacks: the name of a session or a target. */
     on?: string;
-    /** For answered and refused: the step. For event: the step after which events count. */
+    /** For answered and refused: the step. For event and settled: the step after which events count. */
     step?: string;
-    /** For request: the start of its URL. */
+    /** For request: the start of its URL. For settled: a part of it. */
     url?: string;
     /** For event, shows, lacks and forwarded: the CDP method. */
     method?: string;
@@ -136,7 +136,7 @@ declare namespace data {
   }
 
   /** What a check asks. */
-  export type GuardCheckKind = "seen" | "answered" | "refused" | "event" | "request" | "page" | "shows" | "lacks" | "saved" | "forwarded" | (string & {});
+  export type GuardCheckKind = "seen" | "answered" | "refused" | "event" | "settled" | "request" | "page" | "shows" | "lacks" | "saved" | "forwarded" | (string & {});
 
   /** A question about a leg, and the answers that pass. */
   export interface GuardObservation {

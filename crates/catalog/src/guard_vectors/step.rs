@@ -113,18 +113,19 @@ vocabulary! {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct GuardCheck {
-    /// What is asked: seen, answered, refused, event, request, page, shows, lacks, saved or forwarded.
+    /// What is asked: seen, answered, refused, event, settled, request, page, shows, lacks, saved or
+    /// forwarded.
     pub check: GuardCheckKind,
     /// For event: whose events; the client's if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<GuardActor>,
-    /// For event, page, shows and lacks: the name of a session or a target.
+    /// For event, settled, page, shows and lacks: the name of a session or a target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on: Option<String>,
-    /// For answered and refused: the step. For event: the step after which events count.
+    /// For answered and refused: the step. For event and settled: the step after which events count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
-    /// For request: the start of its URL.
+    /// For request: the start of its URL. For settled: a part of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// For event, shows, lacks and forwarded: the CDP method.
@@ -152,6 +153,8 @@ vocabulary! {
         REFUSED = "refused",
         /// An event arrived.
         EVENT = "event",
+        /// A navigation began and ended, well or badly.
+        SETTLED = "settled",
         /// The fixture got a request.
         REQUEST = "request",
         /// A script that the person evaluates is truthy.
