@@ -77,3 +77,18 @@ fn completions_name_the_commands() {
         assert!(Home::new().run(&["completions", shell]).succeeds().stdout.contains("doctor"));
     }
 }
+
+#[test]
+fn the_readmes_overlay_retargets_the_product() {
+    let readme = include_str!("../../../../README.md");
+    let overlay = readme.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
+    let home = Home::new();
+    home.write("acme.json", overlay);
+    home.run(&["catalog", "validate", "acme.json"]).succeeds();
+
+    let check = |url| home.run(&["--catalog", "acme.json", "check", url]);
+    assert!(check("https://app.acme.example/").fails(1, &[]).stdout.contains("acme: this origin is private"));
+    check("https://vault.sliccy.ai/").succeeds();
+    let flags = home.run(&["--catalog", "acme.json", "flags", "--browser", "chromium"]).succeeds();
+    assert!(flags.stdout.contains(".config/acme/profiles/chromium"), "{flags:?}");
+}
