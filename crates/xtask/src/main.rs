@@ -1,5 +1,7 @@
 //! This repository's generators, checks and benchmarks.
 
+mod bench;
+mod fuzz;
 mod generate;
 mod lint;
 mod packages;
@@ -31,6 +33,22 @@ enum Task {
         #[arg(long)]
         debug: bool,
     },
+    /// Measure the product beside its peers, and print the ratios
+    Bench {
+        /// Run only these benchmarks
+        names: Vec<bench::Bench>,
+        /// Everything is built, and this process is in a namespace of its own
+        #[arg(long, hide = true)]
+        isolated: bool,
+    },
+    /// Fuzz the parsers
+    Fuzz {
+        /// Run only these of fuzz/fuzz_targets
+        targets: Vec<String>,
+        /// How long each target runs
+        #[arg(long, default_value_t = 180)]
+        seconds: u32,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -38,5 +56,8 @@ fn main() -> anyhow::Result<()> {
         Task::Gen { check } => generate::run(check),
         Task::Test { suites } => test::suites(&suites),
         Task::BuildNpm { debug } => packages::build_npm(!debug),
+        Task::Bench { names, isolated: false } => bench::all(&names),
+        Task::Bench { names, isolated: true } => names.iter().try_for_each(bench::measure),
+        Task::Fuzz { targets, seconds } => fuzz::targets(targets, seconds),
     }
 }

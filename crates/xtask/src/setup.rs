@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use crate::shell::{command, root, run, target_dir};
 
 /// A file that shows that a thing is installed (a command, or an absolute path), and its Debian package.
-const SYSTEM_PACKAGES: [(&str, &str); 9] = [
+const SYSTEM_PACKAGES: [(&str, &str); 10] = [
     ("chromium", "chromium"),
     ("/usr/lib/chromium/locales/de.pak", "chromium-l10n"),
     ("firefox-esr", "firefox-esr"),
@@ -18,6 +18,7 @@ const SYSTEM_PACKAGES: [(&str, &str); 9] = [
     ("ps", "procps"),
     ("unshare", "util-linux"),
     ("git", "git"),
+    ("time", "time"),
 ];
 
 const STATICCHECK: &str = "honnef.co/go/tools/cmd/staticcheck@v0.7.0";
@@ -57,6 +58,16 @@ pub fn staticcheck() -> Result<PathBuf> {
     if !path.exists() {
         run(command("go", "install").arg(STATICCHECK).env("GOBIN", tools))
             .context("cannot install staticcheck")?;
+    }
+    Ok(path)
+}
+
+/// Builds cargo-fuzz into the target folder, and gives its path.
+pub fn cargo_fuzz() -> Result<PathBuf> {
+    let tools = target_dir().join("tools");
+    let path = tools.join("bin/cargo-fuzz");
+    if !path.exists() {
+        run(command("cargo", "install --locked --debug cargo-fuzz@0.13.2 --root").arg(tools))?;
     }
     Ok(path)
 }

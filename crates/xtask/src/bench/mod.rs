@@ -1,0 +1,78 @@
+//! `cargo xtask bench`: the product beside its peers, as ratios.
+
+mod listing;
+mod stage;
+mod timing;
+
+use std::env;
+use std::path::PathBuf;
+
+use almanac_testkit::in_namespace;
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::shell::{command, root, run, target_dir};
+use crate::{packages, setup};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Bench {
+    /// `almanac list` beside ps and chrome-launcher, with 1,000 processes and 4 real browsers
+    List,
+    /// `almanac list` on ten times the input, and on ports that never answer
+    Scale,
+    /// `discover()` from Node beside chrome-launcher
+    Node,
+    /// A verdict beside a bare URL parse
+    Matcher,
+    /// A launch beside a bare spawn and Playwright
+    Launch,
+    /// The guard beside a direct connection
+    Guard,
+}
+
+/// Builds first and measures afterwards, so that no benchmark shares the machine with a compiler.
+pub fn all(chosen: &[Bench]) -> Result<()> {
+    let chosen = if chosen.is_empty() { Bench::value_variants() } else { chosen };
+    setup::system_packages()?;
+    setup::node_modules()?;
+    run(&mut command("cargo", "build --locked --release"))?;
+    if chosen.iter().any(|bench| matches!(bench, Bench::Node | Bench::Launch)) {
+        packages::build_npm(true)?;
+    }
+    for bench in chosen {
+        let name = bench.to_possible_value().expect("every benchmark has a name");
+        println!("\n## {}\n", name.get_help().expect("every benchmark is described"));
+        let (mut inner, home) = (in_namespace(env::current_exe()?), tempfile::tempdir()?);
+        inner.args(["bench", "--isolated", name.get_name()]);
+        // The matcher meets nothing, and cargo needs its own home.
+        if *bench == Bench::Matcher {
+            measure(bench)?;
+        } else {
+            let path = env::var_os("PATH").unwrap_or_default();
+            inner.env_clear().env("PATH", path).env("HOME", home.path());
+            run(inner.env("CARGO_TARGET_DIR", target_dir()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs one benchmark here. What it starts ends with the caller's namespace.
+pub fn measure(bench: &Bench) -> Result<()> {
+    let script = |name: &str| {
+        run(command("node", name).env("ALMANAC_BIN", almanac()).current_dir(root().join("npm/bench")))
+    };
+    match bench {
+        Bench::List => listing::beside_peers(),
+        Bench::Scale => listing::at_scale(),
+        Bench::Node => script("discovery.mjs"),
+        Bench::Matcher => {
+            run(&mut command("cargo", "bench --locked -p browser-almanac --bench matcher -- --quiet"))
+        }
+        Bench::Launch => script("launch.mjs"),
+        Bench::Guard => script("guard.mjs"),
+    }
+}
+
+fn almanac() -> PathBuf {
+    target_dir().join("release/almanac")
+}
