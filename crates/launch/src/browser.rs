@@ -1,5 +1,6 @@
 //! A running browser that this program owns.
 
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use almanac_discovery::Endpoint;
 use browser_almanac::plan::Plan;
 use tempfile::TempDir;
 
+use crate::log::Log;
 use crate::process::Process;
 use crate::profile::SocketDir;
 use crate::record::{Record, Records};
@@ -21,6 +23,7 @@ pub struct Browser {
     pub(crate) record: Record,
     pub(crate) records: Records,
     pub(crate) product: Option<String>,
+    pub(crate) log_path: PathBuf,
     pub(crate) ends: Option<PipeEnds>,
     pub(crate) pipe: Option<Pipe>,
     pub(crate) socket_dir: Option<SocketDir>,
@@ -63,6 +66,13 @@ impl Browser {
     /// `Browser.close` or drop the ends, and [`wait`](Self::wait) first.
     pub fn take_pipe_ends(&mut self) -> Option<PipeEnds> {
         self.ends.take()
+    }
+
+    /// The last lines that it printed, which tell why it crashed.
+    pub fn last_output(&self) -> String {
+        let Ok(mut log) = Log::open(&self.log_path) else { return String::new() };
+        log.skip_to_end();
+        log.tail()
     }
 
     /// Waits up to `limit` for it to exit, and says whether it has.

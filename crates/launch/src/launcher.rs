@@ -247,11 +247,22 @@ impl<'a> Launcher<'a> {
             Process::spawn(plan, output, pipe, detached).map_err(Error::io("run", &plan.command[0]))?;
         let pid = process.pid();
         let identity = process::identity(pid).unwrap_or_default();
+        let own_pid = std::process::id();
+        let temp_owner =
+            prepared.temp_profile.as_ref().and_then(|_| Some((own_pid, process::identity(own_pid)?)));
         let mut browser = Browser {
             process,
-            record: Record { pid, identity, browser: install.id.clone(), plan: plan.clone(), endpoint: None },
+            record: Record {
+                pid,
+                identity,
+                browser: install.id.clone(),
+                plan: plan.clone(),
+                endpoint: None,
+                temp_owner,
+            },
             records: prepared.records.clone(),
             product: None,
+            log_path,
             ends: None,
             pipe: None,
             socket_dir: None,

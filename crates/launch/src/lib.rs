@@ -17,6 +17,7 @@ mod browser;
 mod choose;
 mod error;
 mod files;
+mod frames;
 mod launcher;
 mod log;
 mod pipe;

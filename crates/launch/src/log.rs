@@ -22,7 +22,11 @@ impl Log {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let writer = options.write(true).create(true).truncate(true).open(path)?;
-        Ok((Self { file: File::open(path)?, recent: Vec::new() }, writer))
+        Ok((Self::open(path)?, writer))
+    }
+
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self { file: File::open(path)?, recent: Vec::new() })
     }
 
     /// Reads some of what is new, and says whether there was any.

@@ -1,7 +1,7 @@
-//! CDP on a pipe: JSON messages, each ended by a NUL.
+//! CDP on a pipe: calls, their answers, and events.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
+use std::io::{BufReader, PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +11,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::CallError;
+use crate::frames::{frame, messages};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -149,52 +150,8 @@ impl Shared {
     }
 }
 
-fn frame(id: u64, session_id: Option<&str>, method: &str, params: Value) -> Vec<u8> {
-    let mut message = json!({"id": id, "method": method});
-    if !params.is_null() {
-        message["params"] = params;
-    }
-    if let Some(session_id) = session_id {
-        message["sessionId"] = session_id.into();
-    }
-    let mut bytes = message.to_string().into_bytes();
-    bytes.push(0);
-    bytes
-}
-
-/// The JSON objects on a stream, until it ends.
-fn messages(stream: impl BufRead) -> impl Iterator<Item = Value> {
-    let parse = |frame: Vec<u8>| {
-        serde_json::from_slice(&frame)
-            .or_else(|_| serde_json::from_slice(&without_lone_surrogates(frame)))
-            .ok()
-    };
-    stream.split(0).map_while(io::Result::ok).filter_map(parse).filter(Value::is_object)
-}
-
-/// A JavaScript string may hold half a surrogate pair and Rust's may not, so it becomes U+FFFD.
-fn without_lone_surrogates(mut json: Vec<u8>) -> Vec<u8> {
-    let unit_at = |json: &[u8], index: usize| {
-        let digits = json.get(index..index + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut index = 0;
-    while index < json.len() {
-        index += match (unit_at(&json, index), unit_at(&json, index + 6)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
-            (Some(0xd800..=0xdfff), _) => {
-                json[index + 2..index + 6].copy_from_slice(b"fffd");
-                6
-            }
-            _ if json[index] == b'\\' => 2,
-            _ => 1,
-        };
-    }
-    json
-}
-
 /// The result or error in an answer, of CDP or of WebDriver BiDi.
-pub(crate) fn outcome(mut answer: Value) -> Result<Value, CallError> {
+pub fn outcome(mut answer: Value) -> Result<Value, CallError> {
     let Some(error) = answer.get("error") else {
         return Ok(answer.get_mut("result").map(Value::take).unwrap_or_default());
     };
@@ -207,32 +164,56 @@ pub(crate) fn outcome(mut answer: Value) -> Result<Value, CallError> {
 
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::frames::seeded;
+
+    /// A pipe, and the ends that a browser would have.
+    fn connected() -> (Pipe, impl Iterator<Item = Value>, PipeWriter) {
+        let ((requests, writer), (reader, answers)) = (io::pipe().unwrap(), io::pipe().unwrap());
+        (Pipe::new(PipeEnds { reader, writer }), messages(BufReader::new(requests)), answers)
+    }
 
     #[test]
-    fn half_a_surrogate_pair_costs_one_character() {
-        let stream = br#"{"text":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#;
-        let read: Vec<_> = messages(&stream[..]).collect();
-        assert_eq!(read, [json!({"text": "\u{fffd} 😀 \\ud83d \u{fffd}"})]);
+    fn a_browser_that_stops_reading_costs_a_time_out() {
+        let (pipe, _requests, _answers) = connected();
+        let call = pipe.with_timeout(Duration::from_millis(10)).call("Large", json!("x".repeat(1 << 20)));
+        assert_eq!(call, Err(CallError::TimedOut));
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded(32))]
 
         #[test]
-        fn frames_survive_any_chunking_and_noise(
-            texts in prop::collection::vec(any::<String>(), 0..5),
-            noise in r#"(\\|u|d8|dc|00|"|\[|é)*"#,
-            chunk in 1..40usize,
+        fn each_answer_reaches_its_caller_in_any_order_and_the_rest_learn_of_the_end(
+            order in Just(Vec::from_iter(0..6u64)).prop_shuffle(),
+            answered in 0..=6usize,
         ) {
-            let frames = texts.iter().map(|text| frame(1, None, text, json!({"nul": "\0"})));
-            let stream: Vec<u8> = frames.flat_map(|frame| [noise.as_bytes(), b"\0", &frame].concat()).collect();
-            let read = messages(BufReader::with_capacity(chunk, &stream[..]));
-            let methods: Vec<_> = read.map(|message| message["method"].as_str().unwrap().to_owned()).collect();
-            prop_assert_eq!(methods, texts);
+            let (pipe, requests, mut answers) = connected();
+            let events = pipe.events();
+            let calls: Vec<_> = (0..6)
+                .map(|number| (pipe.session(format!("s{number}")), number))
+                .map(|(pipe, number)| thread::spawn(move || pipe.call("Echo", json!(number))))
+                .collect();
+            let requests: Vec<_> = requests.take(6).collect();
+            for number in &order[..answered] {
+                let request = requests.iter().find(|request| request["params"] == *number).unwrap();
+                let event = json!({"method": "Echoed", "params": number, "sessionId": request["sessionId"]});
+                let answer = json!({"id": request["id"], "result": number});
+                write!(answers, "{event}\0{answer}\0{answer}\0").unwrap();
+            }
+            drop(answers);
+
+            for (number, call) in (0..).zip(calls) {
+                let wanted = order[..answered].contains(&number).then(|| json!(number)).ok_or(CallError::Closed);
+                prop_assert_eq!(call.join().unwrap(), wanted);
+            }
+            let heard: Vec<_> = events.iter().map(|event| (event.params, event.session_id)).collect();
+            let sent: Vec<_> = order[..answered].iter().map(|it| (json!(it), Some(format!("s{it}")))).collect();
+            prop_assert_eq!(heard, sent);
         }
     }
 }

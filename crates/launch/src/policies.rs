@@ -24,8 +24,10 @@ impl Policies {
     }
 
     /// Lays a JSON object over the set. Each policy is replaced whole, and `null` removes it.
+    ///
+    /// Comments and trailing commas are allowed, as they are in Chromium's own policy files.
     pub fn merge(mut self, json: &str) -> Result<Self, Error> {
-        let parsed = serde_json::from_str(json.trim_start_matches('\u{feff}'));
+        let parsed = serde_json_lenient::from_str(json.trim_start_matches('\u{feff}'));
         let Value::Object(policies) =
             parsed.map_err(|error| Error::Invalid(format!("not valid JSON: {error}")))?
         else {
@@ -105,7 +107,7 @@ impl Policies {
         let mut overridden = Vec::new();
         for path in later.filter(|path| path.is_file()) {
             let text = files::read_if_present(&path).ok().flatten().unwrap_or_default();
-            let theirs: Map<String, Value> = serde_json::from_str(&text).unwrap_or_default();
+            let theirs: Map<String, Value> = serde_json_lenient::from_str(&text).unwrap_or_default();
             let differing =
                 theirs.into_iter().filter(|(name, value)| self.0.get(name).is_some_and(|it| it != value));
             overridden.extend(differing.map(|(name, _)| (name, path.clone())));

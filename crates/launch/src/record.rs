@@ -22,11 +22,19 @@ pub struct Record {
     pub plan: Plan,
     /// Absent on a pipe, and until it answers.
     pub endpoint: Option<Endpoint>,
+    /// For a temporary profile, the pid and identity of the process that is to delete it.
+    pub temp_owner: Option<(u32, String)>,
 }
 
 impl Record {
     pub fn is_running(&self) -> bool {
         process::identity(self.pid).is_some_and(|identity| identity == self.identity)
+    }
+
+    /// Its profile, if that is temporary and the process that would have deleted it was killed.
+    pub fn orphaned_profile(&self) -> Option<&str> {
+        let (pid, identity) = self.temp_owner.as_ref()?;
+        self.plan.user_data_dir.as_deref().filter(|_| process::identity(*pid).as_ref() != Some(identity))
     }
 
     /// Whether it runs on this user-data dir, by any name.

@@ -1,7 +1,7 @@
 //! Closing a browser that another process launched.
 
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use almanac_discovery::Machine;
 use almanac_discovery::machine::SystemMachine;
@@ -38,6 +38,7 @@ pub fn stop(catalog: &Catalog, name: &str) -> Result<Stopped, Error> {
     let socket_link = &LaunchRules::of(catalog).chromium().socket_link;
     let socket_dir =
         record.plan.user_data_dir.as_ref().and_then(|dir| SocketDir::of(&Path::new(dir).join(socket_link)));
+    let orphaned_profile = record.orphaned_profile().map(str::to_owned);
 
     let group = Group::led_by(record.pid);
     let has_ended = || !record.is_running();
@@ -58,6 +59,9 @@ pub fn stop(catalog: &Catalog, name: &str) -> Result<Stopped, Error> {
     }
     records.remove(&record);
     socket_dir.map(SocketDir::remove);
+    if let Some(dir) = orphaned_profile {
+        fs::remove_dir_all(&dir).map_err(Error::io("remove", &dir))?;
+    }
     Ok(Stopped { pid: record.pid, browser: record.browser, signalled: !closed })
 }
 

@@ -39,12 +39,13 @@ pub fn run(mut browser: Browser, json: bool, interrupted: &AtomicBool) -> Result
     {
         relay.close(&mut browser);
     }
+    let last_output = browser.last_output();
     let status = browser.close().map_err(failure)?;
     if let Some(relay) = relay.filter(|_| !was_interrupted) {
         relay.finish();
     }
     if !status.success() && !was_interrupted {
-        bail!("{product} ended ({status})");
+        bail!("{product} ended ({status})\nits last output:\n{last_output}");
     }
     Ok(ExitCode::SUCCESS)
 }
