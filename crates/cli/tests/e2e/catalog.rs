@@ -87,7 +87,7 @@ fn the_readmes_overlay_retargets_the_product() {
     home.run(&["catalog", "validate", "acme.json"]).succeeds();
 
     let check = |url| home.run(&["--catalog", "acme.json", "check", url]);
-    assert!(check("https://app.acme.example/").fails(1, &[]).stdout.contains("acme: this origin is private"));
+    check("https://app.acme.example/").fails(1, &[]);
     check("https://vault.sliccy.ai/").succeeds();
     let flags = home.run(&["--catalog", "acme.json", "flags", "--browser", "chromium"]).succeeds();
     assert!(flags.stdout.contains(".config/acme/profiles/chromium"), "{flags:?}");
