@@ -2,17 +2,21 @@
 
 use browser_almanac::{Browser, Catalog, Host, Os};
 
-use super::caches;
+use super::{caches, wildcard};
 
 /// The catalog's browser whose program is at `executable`. Nothing is read.
 pub(crate) fn identify<'a>(catalog: &'a Catalog, host: &Host, executable: &str) -> Option<&'a Browser> {
+    let name = host.os().file_name(executable);
+    if catalog.installed.helper_programs.iter().any(|helper| wildcard::matches(helper, name)) {
+        return None;
+    }
     if let Some(download) = caches::download_at(catalog, host, executable) {
         return catalog.browser(&download.build.browser);
     }
     match host.os() {
         Os::Linux => by_install_dir(catalog, executable)
             .or_else(|| by_snap(catalog, executable.strip_prefix("/snap/")?.split('/').next()?))
-            .or_else(|| by_command(catalog, Os::Linux.file_name(executable))),
+            .or_else(|| by_command(catalog, name)),
         Os::Darwin => by_bundle_name(catalog, executable),
         Os::Windows => by_windows_path(catalog, executable).or_else(|| by_exe_name(catalog, executable)),
     }
@@ -44,10 +48,11 @@ pub(super) fn by_bundle_id<'a>(catalog: &'a Catalog, id: &str) -> Option<&'a Bro
     })
 }
 
-/// By a bundle in `path`, or else by the executable's name, which outlasts a renamed bundle.
+/// By the innermost bundle in `path`, or else by the executable's name, which outlasts a renaming.
 pub(super) fn by_bundle_name<'a>(catalog: &'a Catalog, path: &str) -> Option<&'a Browser> {
-    let by_app = catalog.all_browsers().find(|it| path.split('/').any(|segment| segment == it.macos.app));
-    by_app.or_else(|| catalog.all_browsers().find(|it| it.macos.executable == Os::Darwin.file_name(path)))
+    let (bundle, name) = (path.rsplit('/').find(|it| it.ends_with(".app")), Os::Darwin.file_name(path));
+    let by_app = catalog.all_browsers().find(|it| bundle == Some(&it.macos.app));
+    by_app.or_else(|| catalog.all_browsers().find(|it| it.macos.executable == name))
 }
 
 /// By the catalog's path under any root, since a person may choose another drive.

@@ -8,6 +8,8 @@ mod linux;
 mod macos;
 mod policy;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod wildcard;
 mod windows;
 
@@ -19,6 +21,9 @@ pub(crate) use self::identify::identify;
 use self::survey::{Found, Survey};
 use crate::machine::FileKind;
 use crate::{Engines, Installed, Machine, SkipCode, Skipped, Source};
+
+/// The `origin` of a Windows browser that is listed on Linux.
+pub(crate) const WSL_ORIGIN: &str = "wsl";
 
 /// Every install of `engines` on `machine`, unranked, and what was passed over.
 ///

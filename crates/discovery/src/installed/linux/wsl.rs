@@ -5,10 +5,7 @@ use browser_almanac::{Browser, Host, Os};
 use crate::DebugSupport;
 use crate::installed::formats::ini;
 use crate::installed::survey::{Found, Survey};
-use crate::installed::{identify, windows};
-
-/// The `origin` of a Windows browser that is listed on Linux.
-const ORIGIN: &str = "wsl";
+use crate::installed::{WSL_ORIGIN, identify, windows};
 
 pub(in crate::installed) struct Wsl {
     /// The folder that drives are mounted in, with its last slash.
@@ -57,7 +54,7 @@ impl Wsl {
 
     fn describe(&self, survey: &Survey<'_>, path: &str, browser: Option<&Browser>) -> Found {
         let mut installed = survey.bare_install(browser, path);
-        installed.origin = Some(ORIGIN.to_owned());
+        installed.origin = Some(WSL_ORIGIN.to_owned());
         installed.version =
             windows::version(survey, path, &installed.engine, windows::version_info(survey, path));
         // The browser reads this path, so it is spelled as Windows spells it.
