@@ -27,6 +27,8 @@ pub mod schema {
     pub const CATALOG: &str = include_str!("../data/schema/catalog.schema.json");
     /// `schema/debugger-stage1.schema.json`
     pub const DEBUGGER_STAGE1: &str = include_str!("../data/schema/debugger-stage1.schema.json");
+    /// `schema/doctor.schema.json`
+    pub const DOCTOR: &str = include_str!("../data/schema/doctor.schema.json");
     /// `schema/flag-plans.schema.json`
     pub const FLAG_PLANS: &str = include_str!("../data/schema/flag-plans.schema.json");
     /// `schema/guard-vectors.schema.json`

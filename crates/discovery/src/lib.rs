@@ -18,6 +18,7 @@
 
 mod address;
 mod capture;
+pub mod doctor;
 mod endpoints;
 mod installed;
 mod known_dirs;

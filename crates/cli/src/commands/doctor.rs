@@ -2,12 +2,94 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use browser_almanac::Catalog;
+use almanac_discovery::doctor::{Finding, Report, Severity, Status, Subject, diagnose};
+use almanac_discovery::machine::SystemMachine;
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use browser_almanac::{Catalog, Os};
+
+use super::list::DiscoveryOptions;
+use crate::output::{self, plain};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
 
-pub fn run(_args: Args, _catalog: &'static Catalog) -> Result<ExitCode> {
-    bail!("`almanac doctor` is not built yet")
+    #[command(flatten)]
+    discovery: DiscoveryOptions,
+}
+
+/// Exits with 1 if no browser can be attached to or launched.
+pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
+    let report = diagnose(catalog, &SystemMachine::new(), &args.discovery.options()?);
+    if args.json { output::json(&report) } else { print(&report) }?;
+    Ok(if report.ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn print(report: &Report) -> Result<()> {
+    for subject in &report.subjects {
+        output::line(heading(subject))?;
+        subject.findings.iter().try_for_each(|finding| print_finding(finding, "    "))?;
+    }
+    if !report.subjects.is_empty() && !report.findings.is_empty() {
+        output::line("")?;
+    }
+    report.findings.iter().try_for_each(|finding| print_finding(finding, ""))
+}
+
+fn heading(subject: &Subject) -> String {
+    let style = match &subject.status {
+        status if *status == Status::BLOCKED => AnsiColor::Red.on_default().bold(),
+        status if *status == Status::STALE => Style::new().dimmed(),
+        _ => AnsiColor::Green.on_default().bold(),
+    };
+    let name = subject.version.iter().fold(subject.name.clone(), |name, version| format!("{name} {version}"));
+    let path = subject.path.as_deref().unwrap_or_default();
+    let facts = format!("{name} ({})  {path}", subject.id);
+    format!("{style}{:<10}{style:#}  {}", subject.status, plain(facts.trim_end()))
+}
+
+fn print_finding(finding: &Finding, indent: &str) -> Result<()> {
+    let style = match &finding.severity {
+        severity if *severity == Severity::ERROR => AnsiColor::Red.on_default(),
+        severity if *severity == Severity::WARNING => AnsiColor::Yellow.on_default(),
+        _ => Style::new().bold(),
+    };
+    output::line(format_args!("{indent}{style}{}:{style:#} {}", finding.severity, plain(&finding.cause)))?;
+    if let Some(mend) = &finding.mend {
+        output::line(format_args!("{indent}  {}", plain(mend)))?;
+    }
+    if !finding.command.is_empty() {
+        output::line(format_args!("{indent}  $ {}", plain(&shell_line(Os::CURRENT, &finding.command)?)))?;
+    }
+    Ok(())
+}
+
+/// The command as a POSIX shell takes it, or on Windows as PowerShell does.
+fn shell_line(os: Os, command: &[String]) -> Result<String> {
+    if os != Os::Windows {
+        return Ok(shlex::try_join(command.iter().map(String::as_str))?);
+    }
+    let quote = |word: &String| {
+        if word.chars().all(|it| it.is_alphanumeric() || r"-_.:/\".contains(it)) {
+            return word.clone();
+        }
+        // PowerShell ends a string at a curly quote too.
+        let doubled = |it| std::iter::repeat_n(it, if "'‘’‚‛".contains(it) { 2 } else { 1 });
+        format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
+    };
+    Ok(command.iter().map(quote).collect::<Vec<_>>().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_stays_one_word_in_powershell() {
+        let command = ["almanac", "--user-data-dir", r"C:\Zoë's $dir’"].map(str::to_owned);
+        assert_eq!(shell_line(Os::Windows, &command).unwrap(), r"almanac --user-data-dir 'C:\Zoë''s $dir’’'");
+    }
 }

@@ -1,5 +1,5 @@
-use super::NamedSchema;
+use super::{NamedSchema, of};
 
 pub fn all() -> Vec<NamedSchema> {
-    vec![]
+    vec![of::<almanac_discovery::doctor::Report>("doctor")]
 }
