@@ -1,0 +1,113 @@
+//! Cookies that reach a protected host are neither read nor cleared.
+
+use serde_json::{Value, json};
+
+use super::calls::Caller;
+use super::{Guard, items, text};
+use crate::denial::Checked;
+use crate::wire::{Message, Params};
+
+impl Guard {
+    /// The browser lists every cookie of the site with a request, even those that it did not send.
+    pub(super) fn scrub_sent_cookies(&self, message: &mut Message) -> bool {
+        if !self.mentions_refused_domain(message) {
+            return true;
+        }
+        let mut params = message.payload();
+        let gone = self.take_refused(&mut params, "associatedCookies");
+        let pairs: Vec<_> =
+            gone.iter().map(|it| format!("{}={}", text(it, "name"), text(it, "value"))).collect();
+        let is_gone = |pair: &str| pairs.iter().any(|gone| gone.trim_start_matches('=') == pair);
+        edit_header(&mut params, "cookie", "; ", |pair| !is_gone(pair));
+        message.set_payload(&params);
+        params.is_object()
+    }
+
+    /// An ordinary host can set a cookie for a domain that it shares with a protected one.
+    pub(super) fn scrub_set_cookies(&self, message: &mut Message) -> bool {
+        if !message.text().contains("omain") && !message.text().contains("OMAIN") {
+            return true;
+        }
+        let mut params = message.payload();
+        for list in ["blockedCookies", "exemptedCookies"] {
+            self.take_refused(&mut params, list);
+        }
+        if edit_header(&mut params, "set-cookie", "\n", |line| !self.sets_refused_cookie(line)) {
+            params.as_object_mut().map(|params| params.remove("headersText"));
+        }
+        message.set_payload(&params);
+        params.is_object()
+    }
+
+    pub(super) fn sets_refused_cookie(&self, line: &str) -> bool {
+        line.split(';').skip(1).filter_map(|attribute| attribute.split_once('=')).any(|(name, domain)| {
+            name.trim().eq_ignore_ascii_case("domain")
+                && self.policy.check_cookie_domain(domain.trim()).is_err()
+        })
+    }
+
+    fn mentions_refused_domain(&self, message: &Message) -> bool {
+        let domains = message.text().split(r#""domain":""#).skip(1).filter_map(|rest| rest.split_once('"'));
+        message.text().contains("topLevelSite") || { domains }
+            .any(|(it, _)| self.policy.check_cookie_domain(it).is_err())
+    }
+
+    /// Removes the refused cookies from a list of `{cookie}` entries, and gives them back.
+    fn take_refused(&self, params: &mut Value, list: &str) -> Vec<Value> {
+        let Some(entries) = params.get_mut(list).and_then(Value::as_array_mut) else { return Vec::new() };
+        let refused = |entry: &mut Value| {
+            self.policy.check_cookie(&entry["cookie"]).is_err()
+                || self.sets_refused_cookie(text(entry, "cookieLine"))
+        };
+        entries.extract_if(.., refused).map(|entry| entry["cookie"].clone()).collect()
+    }
+
+    /// Clearing an origin's cookies clears those of its whole site.
+    pub(super) fn check_clearing(&self, params: &Params) -> Checked {
+        let place = params.text("origin").or_else(|| params.text("storageKey")).unwrap_or_default();
+        let types = params.text("storageTypes").unwrap_or_default();
+        let has_cookies = types.split(',').any(|kind| matches!(kind.trim(), "all" | "cookies"));
+        let shared = has_cookies && self.policy.shares_cookies(place.split('^').next().unwrap_or_default());
+        if shared { Err(self.policy.protected()) } else { Ok(()) }
+    }
+
+    /// Clears the cookies that a client may see, by letting each expire.
+    pub(super) fn clear_ordinary_cookies(&mut self, caller: Caller, context: Option<String>) {
+        let mut params = context.map_or_else(|| json!({}), |id| json!({ "browserContextId": id }));
+        self.ask(None, "Storage.getCookies", params.clone(), move |guard, reply| {
+            let reply = match reply {
+                Ok(reply) => reply,
+                failed => return guard.reply(&caller, failed),
+            };
+            let ordinary =
+                items(&reply, "cookies").filter(|cookie| guard.policy.check_cookie(cookie).is_ok());
+            params["cookies"] = ordinary.map(expired).collect();
+            guard.ask(None, "Storage.setCookies", params, move |guard, reply| guard.reply(&caller, reply));
+        });
+    }
+}
+
+fn expired(cookie: &Value) -> Value {
+    let identity = ["name", "value", "domain", "path", "secure", "httpOnly", "partitionKey"];
+    let members = identity.into_iter().filter_map(|key| Some((key, cookie.get(key)?.clone())));
+    members.chain([("expires", 1.into())]).collect()
+}
+
+pub fn remove_header(headers: &mut Value, name: &str) {
+    if let Some(headers) = headers.as_object_mut() {
+        headers.retain(|key, _| !key.eq_ignore_ascii_case(name));
+    }
+}
+
+/// Keeps the parts of one of `params.headers` that `keep` accepts. Says whether any went.
+fn edit_header(params: &mut Value, name: &str, separator: &str, keep: impl Fn(&str) -> bool) -> bool {
+    let headers = params.get_mut("headers").and_then(Value::as_object_mut).into_iter().flatten();
+    let mut changed = false;
+    for (_, value) in headers.filter(|(key, _)| key.eq_ignore_ascii_case(name)) {
+        let parts = value.as_str().unwrap_or_default().split(separator);
+        let kept = parts.filter(|part| keep(part)).collect::<Vec<_>>().join(separator);
+        changed |= *value != kept;
+        *value = kept.into();
+    }
+    changed
+}

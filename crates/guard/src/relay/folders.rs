@@ -1,0 +1,150 @@
+//! The local folders that clients may read from and write to, and the delivery of downloads.
+
+use std::fs::{self, File};
+use std::path::{Component, Path, PathBuf};
+use std::{env, io};
+
+use crate::{Delivery, Destination, Files};
+
+/// Each path is real, but for the default of `downloads`.
+pub struct Folders {
+    pub uploads: Vec<PathBuf>,
+    pub client_downloads: Vec<PathBuf>,
+    /// The person's.
+    pub downloads: Option<PathBuf>,
+    pub private: Vec<PathBuf>,
+    staging: PathBuf,
+}
+
+impl Folders {
+    pub fn new() -> io::Result<Self> {
+        let temporary = dunce::canonicalize(env::temp_dir())?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let staging = builder.prefix("almanac-downloads-").tempdir_in(&temporary)?.keep();
+        Ok(Self {
+            uploads: Vec::new(),
+            client_downloads: vec![temporary],
+            downloads: dirs::download_dir().or_else(|| Some(env::home_dir()?.join("Downloads"))),
+            private: vec![staging.clone()],
+            staging,
+        })
+    }
+
+    /// The staging folder, if anything is left in it.
+    pub fn leftovers(&self) -> Option<&Path> {
+        self.staging.read_dir().ok()?.next().map(|_| self.staging.as_path())
+    }
+
+    /// Makes each copy. The staged file stays only if the person's copy could not be made.
+    pub fn deliver(&self, delivery: &Delivery, mut warn: impl FnMut(String)) -> Vec<Option<PathBuf>> {
+        let staged = self.staging.join(file_name(&delivery.guid));
+        // While no client has a folder, the browser saves files where the person wants them.
+        if !staged.exists() {
+            return vec![None; delivery.destinations.len()];
+        }
+        let mut keep = false;
+        let copy = |destination: &Destination| {
+            let failed = |error: &io::Error| {
+                keep |= destination.folder.is_none();
+                warn(format!("cannot deliver the download {}: {error}", staged.display()));
+            };
+            self.copy(&staged, destination).inspect_err(failed).ok()
+        };
+        let paths = delivery.destinations.iter().map(copy).collect();
+        if !keep {
+            let _ = fs::remove_file(&staged);
+        }
+        paths
+    }
+
+    fn copy(&self, staged: &Path, destination: &Destination) -> io::Result<PathBuf> {
+        let folder = match &destination.folder {
+            Some(folder) => self.download_folder(folder).map_err(io::Error::other)?,
+            None => {
+                self.downloads.clone().ok_or_else(|| io::Error::other("there is no folder for downloads"))?
+            }
+        };
+        fs::create_dir_all(&folder)?;
+        let name = file_name(&destination.name);
+        for number in 0.. {
+            let path = folder.join(numbered(name, number));
+            match File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error),
+                // Unlike a stream of bytes, this keeps the system's mark of a file from the web.
+                Ok(claim) => {
+                    drop(claim);
+                    return fs::copy(staged, &path).map(|_| path);
+                }
+            }
+        }
+        Err(io::ErrorKind::AlreadyExists.into())
+    }
+
+    fn is_within(&self, real: &Path, roots: &[PathBuf]) -> bool {
+        let under = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
+        under(roots) && !under(&self.private)
+    }
+
+    /// The browser reads a whole folder for a directory input, and would follow a link in it.
+    fn is_plain(&self, path: &Path) -> bool {
+        let holds_plain = || {
+            path.read_dir().is_ok_and(|mut all| all.all(|it| it.is_ok_and(|it| self.is_plain(&it.path()))))
+        };
+        self.is_within(path, &self.uploads)
+            && path.symlink_metadata().is_ok_and(|it| it.is_file() || (it.is_dir() && holds_plain()))
+    }
+}
+
+impl Files for Folders {
+    fn upload(&self, path: &Path) -> Result<PathBuf, String> {
+        // One answer for a missing file and a forbidden one, so that neither can be told from outside.
+        let real = dunce::canonicalize(path).ok().filter(|real| path.is_absolute() && self.is_plain(real));
+        real.ok_or_else(|| match self.uploads.is_empty() {
+            true => "uploads are off, since the guard was given no upload folder".into(),
+            false => "an upload must be the absolute path of a file in the guard's upload folder".into(),
+        })
+    }
+
+    fn download_folder(&self, path: &Path) -> Result<PathBuf, String> {
+        let real = real_path(path).filter(|real| self.is_within(real, &self.client_downloads));
+        real.ok_or_else(|| {
+            "downloads must go to the temporary folder, or to one that the guard was given".into()
+        })
+    }
+
+    fn staging(&self) -> &Path {
+        &self.staging
+    }
+}
+
+impl Drop for Folders {
+    fn drop(&mut self) {
+        // This fails if a download is left in it, as it should.
+        let _ = fs::remove_dir(&self.staging);
+    }
+}
+
+/// The real path of a folder whose last parts may not exist yet.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|it| path.is_absolute() && it.symlink_metadata().is_ok())?;
+    let rest = path.strip_prefix(existing).ok()?;
+    let real = dunce::canonicalize(existing).ok()?;
+    rest.components()
+        .try_fold(real, |real, part| matches!(part, Component::Normal(_)).then(|| real.join(part)))
+}
+
+fn file_name(text: &str) -> &Path {
+    Path::new(Path::new(text).file_name().unwrap_or("download".as_ref()))
+}
+
+/// `report.pdf`, then `report (1).pdf`, as the browser names them.
+fn numbered(name: &Path, number: u32) -> PathBuf {
+    if number == 0 {
+        return name.into();
+    }
+    let extension = name.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    format!("{} ({number}){extension}", name.file_stem().unwrap_or_default().display()).into()
+}
