@@ -16,6 +16,12 @@ pub const FLAG_PLANS: &str = include_str!("../data/flag-plans.json");
 /// `guard-vectors.json`
 #[cfg(feature = "test-data")]
 pub const GUARD_VECTORS: &str = include_str!("../data/guard-vectors.json");
+/// `protected.json`
+#[cfg(feature = "test-data")]
+pub const PROTECTED: &str = include_str!("../data/protected.json");
+/// `site-rules.json`
+#[cfg(feature = "test-data")]
+pub const SITE_RULES: &str = include_str!("../data/site-rules.json");
 
 /// JSON Schema 2020-12 for each file and each JSON output.
 pub mod schema {
@@ -37,4 +43,8 @@ pub mod schema {
     pub const PLAN: &str = include_str!("../data/schema/plan.schema.json");
     /// `schema/plan-request.schema.json`
     pub const PLAN_REQUEST: &str = include_str!("../data/schema/plan-request.schema.json");
+    /// `schema/protected.schema.json`
+    pub const PROTECTED: &str = include_str!("../data/schema/protected.schema.json");
+    /// `schema/site-rules.schema.json`
+    pub const SITE_RULES: &str = include_str!("../data/schema/site-rules.schema.json");
 }

@@ -100,7 +100,7 @@ pub(crate) fn site_rules_of(catalog: &Catalog) -> Result<&SiteRulesData, Fault> 
     catalog.site_rules.as_ref().ok_or_else(missing)
 }
 
-fn sign_in_sites(rules: &SiteRulesData) -> Result<Vec<Site>, Fault> {
+pub(crate) fn sign_in_sites(rules: &SiteRulesData) -> Result<Vec<Site>, Fault> {
     let (hosts, tenants) = (&rules.sign_in.hosts, &rules.sign_in.tenant_domains);
     let mut sites = named_sites("siteRules.signIn.hosts", hosts, &WEB_SCHEMES, Reach::Itself)?;
     sites.extend(named_sites("siteRules.signIn.tenantDomains", tenants, &WEB_SCHEMES, Reach::Subdomains)?);

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use url::Url;
+use url::{Position, Url};
 
-use super::resolve::{MAX_URL_BYTES, Resolved, resolve};
+use super::plain::plain_place;
+use super::resolve::{MAX_URL_BYTES, Resolved, may_be_chromium_origin, resolve};
 use super::sites::{Place, Site, SiteSet, WEB_SCHEMES};
 use super::{Layer, Opener, Reason, Refusal, Target, Verdict};
 use crate::model::ProtectedOrigins;
@@ -42,8 +43,8 @@ impl Matcher {
         protected: SiteSet<Reason>,
         layers: Vec<AllowLayer>,
     ) -> Self {
-        let web_is_ordinary =
-            !rules.any_schemes.iter().chain(&rules.protected_schemes).any(|scheme| is_web(scheme));
+        let scheme_rules = [&rules.inner_schemes, &rules.any_schemes, &rules.protected_schemes];
+        let web_is_ordinary = !scheme_rules.into_iter().flatten().any(|scheme| is_web(scheme));
         Self { rules, web_is_ordinary, protected, layers }
     }
 
@@ -87,7 +88,9 @@ impl Matcher {
             return self.refuse(Reason::TooLong);
         }
         let judge = |part| match self.url(part) {
-            verdict if verdict.reason() == Some(Reason::Unparseable) => Verdict::Allowed,
+            verdict if verdict.reason() == Some(Reason::Unparseable) && !may_be_chromium_origin(part) => {
+                Verdict::Allowed
+            }
             verdict => verdict,
         };
         let mut parts = text.split('^');
@@ -153,6 +156,11 @@ impl Matcher {
     }
 
     fn judge(&self, text: &str, read_scheme: impl Fn(&str) -> &str) -> Verdict<'_> {
+        if self.web_is_ordinary
+            && let Some(place) = plain_place(text, &self.rules.inner_schemes)
+        {
+            return self.judge_place(place);
+        }
         match resolve(&self.rules, text) {
             Err(reason) => self.refuse(reason),
             Ok(Resolved::Inheriting) => Verdict::Allowed,
@@ -161,25 +169,24 @@ impl Matcher {
     }
 
     fn judge_parsed(&self, url: &Url, scheme: &str) -> Verdict<'_> {
-        let web = is_web(scheme);
-        if !(web && self.web_is_ordinary) && self.has_protected_scheme(url) {
+        if !(is_web(scheme) && self.web_is_ordinary) && self.has_protected_scheme(url, scheme) {
             return self.refuse(Reason::Scheme);
         }
-        let place = Place { scheme, host: &host_of(url), port: url.port_or_known_default() };
+        self.judge_place(Place { scheme, host: &host_of(url), port: url.port_or_known_default() })
+    }
+
+    fn judge_place(&self, place: Place<'_>) -> Verdict<'_> {
         match self.protected.find(place) {
             Some(reason) => self.refuse(reason),
-            None if web => self.pass_layers(|allowed| allowed.find(place)),
+            None if is_web(place.scheme) => self.pass_layers(|allowed| allowed.find(place)),
             None => Verdict::Allowed,
         }
     }
 
-    fn has_protected_scheme(&self, url: &Url) -> bool {
-        let listed = |schemes: &[String]| schemes.iter().any(|scheme| scheme == url.scheme());
-        let is_this_page = |exception: &String| {
-            exception.split_once("://").zip(url.host_str()).is_some_and(|((scheme, host), own)| {
-                scheme.eq_ignore_ascii_case(url.scheme()) && host.eq_ignore_ascii_case(own)
-            })
-        };
+    fn has_protected_scheme(&self, url: &Url, judged_as: &str) -> bool {
+        let listed =
+            |schemes: &[String]| schemes.iter().any(|scheme| scheme == url.scheme() || scheme == judged_as);
+        let is_this_page = |page: &String| page.eq_ignore_ascii_case(&url[..Position::AfterHost]);
         // Chromium ends these schemes' hosts at a backslash, which the standard reads as user info.
         let is_exception = || !has_user_info(url) && self.rules.scheme_exceptions.iter().any(is_this_page);
         listed(&self.rules.any_schemes) || (listed(&self.rules.protected_schemes) && !is_exception())
@@ -225,7 +232,11 @@ fn is_web(scheme: &str) -> bool {
 /// The host in lower case, which the parser sees to for special schemes only, without trailing dots.
 fn host_of(url: &Url) -> Cow<'_, str> {
     let host = url.host_str().unwrap_or_default().trim_end_matches('.');
-    if url.is_special() { host.into() } else { host.to_ascii_lowercase().into() }
+    if host.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        host.to_ascii_lowercase().into()
+    } else {
+        host.into()
+    }
 }
 
 fn has_user_info(url: &Url) -> bool {

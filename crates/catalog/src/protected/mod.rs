@@ -19,9 +19,12 @@ mod builder;
 mod layer;
 mod matcher;
 mod pattern;
+mod plain;
 mod resolve;
 mod sites;
 mod target;
+#[cfg(feature = "test-data")]
+pub mod vectors;
 mod verdict;
 
 pub use self::{
@@ -33,4 +36,8 @@ pub use self::{
     sites::Site,
     target::{Opener, Target},
     verdict::{Reason, Refusal, Verdict},
+};
+pub(crate) use self::{
+    builder::{sign_in_sites, site_rules_of},
+    sites::{Place, SiteSet},
 };

@@ -47,15 +47,23 @@ fn after_scheme(url: &Url) -> &str {
 }
 
 fn parse(text: &str) -> Result<Url, Reason> {
-    Url::parse(through_authority(text).unwrap_or(text)).map_err(|_| Reason::Unparseable)
+    Url::parse(text).ok().filter(|url| !has_capital_sharp_s(url, text)).ok_or(Reason::Unparseable)
 }
 
-/// An ordinary web URL up to the end of its authority. What follows can neither fail to parse nor
-/// change the host, and is most of a parser's work.
-fn through_authority(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"))?;
-    // The parser skips further slashes, tabs and newlines before the authority.
-    rest.bytes().next().filter(u8::is_ascii_alphanumeric)?;
-    let end = rest.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#'))?;
-    Some(&text[..=text.len() - rest.len() + end])
+/// Whether the host was typed with `ẞ`, which is `ß` to newer parsers and `ss` to older ones.
+fn has_capital_sharp_s(url: &Url, text: &str) -> bool {
+    // `%9e` may be split by tabs, so any percent sign is worth the closer look.
+    let suspect = url.is_special() && (text.contains('%') || (!text.is_ascii() && text.contains('ẞ')));
+    if !suspect || !url.host_str().is_some_and(|host| host.contains("xn--")) {
+        return false;
+    }
+    let typed = text.replace(['\t', '\n', '\r'], "").to_ascii_lowercase();
+    let older = typed.replace('ẞ', "ss").replace("%e1%ba%9e", "ss");
+    older != typed && !Url::parse(&older).is_ok_and(|older| older.host() == url.host())
+}
+
+/// Whether a storage key's part that does not parse may still be an origin that Chromium wrote:
+/// it keeps bad Punycode, and escapes characters in a host that the standard refuses.
+pub(super) fn may_be_chromium_origin(part: &str) -> bool {
+    part.starts_with("http") && (part.contains("xn--") || part.contains('%'))
 }

@@ -46,7 +46,7 @@ impl Site {
 
 /// Where a URL points.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     pub scheme: &'a str,
     pub host: &'a str,
     pub port: Option<u16>,
@@ -54,7 +54,7 @@ pub(super) struct Place<'a> {
 
 /// Sites, each with a tag that says where it came from.
 #[derive(Clone, Debug)]
-pub(super) struct SiteSet<T> {
+pub(crate) struct SiteSet<T> {
     sites: Vec<Site>,
     hosts: HashMap<String, HostRules<T>>,
     /// Whether any host has this length, which spares most look-ups their hashing.

@@ -1,5 +1,8 @@
-use super::NamedSchema;
+use browser_almanac::protected::vectors::ProtectedVectors;
+use browser_almanac::site_rules::vectors::SiteRulesVectors;
+
+use super::{NamedSchema, of};
 
 pub fn all() -> Vec<NamedSchema> {
-    vec![]
+    vec![of::<ProtectedVectors>("protected"), of::<SiteRulesVectors>("site-rules")]
 }
