@@ -1,13 +1,13 @@
 //! Candidates from the command lines of processes.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use browser_almanac::Engine;
 
 use super::candidate::Candidate;
 use super::{ProcessRows, Search, from_files, judge, owners};
-use crate::machine::{Listener, Process};
+use crate::machine::Process;
 use crate::process::command_line::Flag;
 use crate::process::{Role, debugging_flag_stem, is_rooted, reader, role};
 use crate::{BrowserProcess, CdpAddress, SkipCode, Skipped, Source};
@@ -84,17 +84,15 @@ fn by_sockets(
     skipped: &mut Vec<Skipped>,
 ) -> Vec<Candidate> {
     let pids: Vec<_> = processes.iter().map(|process| process.pid).collect();
+    let mut ports_by_pid = BTreeMap::<_, BTreeSet<_>>::new();
     let listeners = search.machine.listeners(Some(&pids)).unwrap_or_default();
-    // A headless browser that was given no dir makes one, which only its children name.
-    let children_dirs = LazyCell::new(|| -> BTreeSet<_> {
-        let read = |row: &&Process| BrowserProcess::read(search.catalog, search.machine, row).user_data_dir;
-        children.iter().filter_map(read).filter(|dir| is_rooted(dir)).collect()
-    });
+    for listener in listeners.iter().filter(|it| owners::is_on_loopback(it)) {
+        ports_by_pid.entry(listener.pid).or_default().insert(listener.address.port());
+    }
+    let mut files = LazyCell::new(|| childrens_port_files(search, children));
     let mut candidates = Vec::new();
     for process in processes {
-        let is_own =
-            |listener: &&Listener| listener.pid == Some(process.pid) && owners::is_on_loopback(listener);
-        let ports: BTreeSet<_> = listeners.iter().filter(is_own).map(|it| it.address.port()).collect();
+        let ports = ports_by_pid.remove(&Some(process.pid)).unwrap_or_default();
         if ports.is_empty() {
             let (code, reason) = judge::default_dir_rule(search, process).unwrap_or((
                 SkipCode::NO_PORT_FILE,
@@ -103,14 +101,21 @@ fn by_sockets(
             skipped.push(skip(process, code, reason));
             continue;
         }
-        let mut files =
-            children_dirs.iter().filter_map(|dir| port_file(search, process, dir, &mut Vec::new()));
-        match files.find(|candidate| ports.contains(&candidate.address.port())) {
-            Some(candidate) => candidates.push(candidate),
+        match ports.iter().find_map(|port| files.remove(port)) {
+            Some(file) => candidates.push(Candidate { process: Some(process.clone()), ..file }),
             None => candidates.extend(ports.into_iter().map(|port| at_port(process, port))),
         }
     }
     candidates
+}
+
+/// A headless browser that was given no dir makes one, which only its children name.
+fn childrens_port_files(search: &Search, children: &[&Process]) -> BTreeMap<u16, Candidate> {
+    let dir_of = |row: &&Process| BrowserProcess::read(search.catalog, search.machine, row).user_data_dir;
+    let dirs: BTreeSet<_> = children.iter().filter_map(dir_of).filter(|dir| is_rooted(dir)).collect();
+    let read =
+        |dir: &String| from_files::read(search, Source::PROCESS, dir, &Engine::CHROMIUM, &mut Vec::new());
+    dirs.iter().filter_map(read).map(|candidate| (candidate.address.port(), candidate)).collect()
 }
 
 fn port_file(

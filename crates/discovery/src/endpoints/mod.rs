@@ -121,6 +121,7 @@ impl<'a> Search<'a> {
                 Err((code, reason)) => skipped.push(candidate.skip(code, reason)),
             }
         }
+        owners::drop_idle_profiles(self, &mut sightings, skipped);
         owners::settle(self, &mut sightings, skipped);
         merge::merge(self.catalog, sightings)
             .iter()

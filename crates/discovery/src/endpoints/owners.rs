@@ -1,12 +1,37 @@
-//! Decides which process a browser is, where several claim its port or two browsers share one.
+//! Decides whose a browser is, where several processes or profiles claim its port.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::Search;
-use super::judge::Sighting;
+use super::judge::{Kind, Sighting};
 use crate::machine::Listener;
-use crate::{SkipCode, Skipped};
+use crate::{LockState, SkipCode, Skipped, profile_lock};
+
+/// Drops the port files of idle profiles, where several name a port that cannot say whose it is.
+///
+/// Every browser in approval mode prefers the same port, and one that ended cleanly leaves no lock.
+pub(super) fn drop_idle_profiles(search: &Search, sightings: &mut Vec<Sighting>, skipped: &mut Vec<Skipped>) {
+    let mut by_port = BTreeMap::<u16, Vec<_>>::new();
+    for (index, sighting) in sightings.iter().enumerate() {
+        if sighting.candidate.file.is_some() && !matches!(sighting.kind, Kind::Live(_)) {
+            by_port.entry(sighting.candidate.address.port()).or_default().push((index, sighting.candidate));
+        }
+    }
+    let mut idle = BTreeMap::new();
+    for claims in by_port.into_values().filter(|claims| claims.len() > 1) {
+        let (held, others): (Vec<_>, Vec<_>) = claims.into_iter().partition(|(_, candidate)| {
+            let dir = candidate.user_data_dir.as_deref().unwrap_or_default();
+            profile_lock(search.catalog, search.machine, dir).is_some_and(|it| it.state == LockState::Held)
+        });
+        idle.extend(others.into_iter().filter(|_| !held.is_empty()));
+    }
+    for (index, candidate) in idle.into_iter().rev() {
+        let reason = "the port file is stale: a profile that is in use names the same port";
+        skipped.push(candidate.skip(SkipCode::STALE_PORT_FILE, reason));
+        sightings.remove(index);
+    }
+}
 
 /// Takes the credit from each process that does not own the browser that it led to.
 pub(super) fn settle(search: &Search, sightings: &mut [Sighting], skipped: &mut Vec<Skipped>) {
@@ -20,9 +45,12 @@ pub(super) fn settle(search: &Search, sightings: &mut [Sighting], skipped: &mut 
     if pids.is_empty() {
         return;
     }
-    let listeners = search.machine.listeners(Some(&pids)).unwrap_or_default();
+    let mut listeners = BTreeMap::<u16, Vec<_>>::new();
+    for listener in search.machine.listeners(Some(&pids)).unwrap_or_default() {
+        listeners.entry(listener.address.port()).or_default().push(listener);
+    }
     for (port, mut claims) in by_port {
-        let sockets: Vec<_> = listeners.iter().filter(|it| it.address.port() == port).collect();
+        let sockets = listeners.remove(&port).unwrap_or_default();
         let is_shared = claims.iter().any(|it| it.answer.host != claims[0].answer.host);
         for claim in &mut claims {
             let (pid, owners) = (claim.candidate.pid(), owners(&sockets, &claim.answer.host));
@@ -47,7 +75,7 @@ pub(super) fn is_on_loopback(listener: &Listener) -> bool {
 }
 
 /// The known owners of the socket that a connection to a loopback `host` reaches.
-fn owners(sockets: &[&Listener], host: &str) -> Vec<u32> {
+fn owners(sockets: &[Listener], host: &str) -> Vec<u32> {
     let reached: &[IpAddr] = if host.starts_with('[') {
         &[Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()]
     } else {
