@@ -49,11 +49,24 @@ pub(super) fn add(
         }
         case.files.insert(path, CaseFile::Described(file));
     }
-    let lock_link = &signs(catalog).chromium.lock_link;
-    for (_, target) in case.links.iter_mut().filter(|(path, _)| machine.os().file_name(path) == lock_link) {
-        let (host, pid) = target.rsplit_once('-').unwrap_or_default();
-        let is_own = machine.hostname().is_none_or(|own| own == host);
-        *target = format!("{}-{pid}", if is_own { OWN_HOST } else { OTHER_HOST });
+    hide_hosts(&mut case.links, catalog, machine);
+}
+
+/// A profile's lock names the machine that holds it.
+fn hide_hosts(links: &mut BTreeMap<String, String>, catalog: &Catalog, machine: &dyn Machine) {
+    let signs = signs(catalog);
+    for (path, target) in links {
+        let name = machine.os().file_name(path);
+        if name == signs.chromium.lock_link
+            && let Some((host, pid)) = target.rsplit_once('-')
+        {
+            let is_own = machine.hostname().is_none_or(|own| own == host);
+            *target = format!("{}-{pid}", if is_own { OWN_HOST } else { OTHER_HOST });
+        } else if name == signs.gecko.lock_link
+            && let Some((_, pid)) = target.rsplit_once(':')
+        {
+            *target = format!("{OWN_HOST}:{pid}");
+        }
     }
 }
 

@@ -67,6 +67,9 @@ pub(super) fn add(
             server.version_reply = Some(odd_reply(catalog, outcome));
         }
     }
+    // A probe of a closed port adds nothing.
+    let is_open = |port: &u16| case.http.keys().any(|address| address.ends_with(&format!(":{port}")));
+    case.probe_ports.retain(is_open);
 }
 
 fn hide_address(address: &CdpAddress, index: usize, aliases: &mut Aliases) -> String {
