@@ -1,5 +1,6 @@
 //! Following endpoints as they come and go.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use browser_almanac::Catalog;
@@ -83,7 +84,7 @@ impl<'a> Watcher<'a> {
         let has_old_rows = self.rows.get().is_some();
         let mut list = self.look();
         // A browser that restarts on its port between two polls leaves the sockets as they were.
-        if has_old_rows && !events(&self.list, &list).is_empty() {
+        if has_old_rows && events(&self.list, &list).iter().any(|it| it.event == Change::ARRIVED) {
             self.rows.take();
             list = self.look();
         }
@@ -123,17 +124,18 @@ fn was_slow(entry: &Entry, skipped: &Skipped) -> bool {
 
 fn events(old: &BrowserList, new: &BrowserList) -> Vec<Event> {
     // Another WebSocket at the same address is another browser.
-    fn counterpart<'l>(entry: &Entry, list: &'l BrowserList) -> Option<&'l Entry> {
-        list.entries.iter().find(|other| other.id == entry.id && other.target() == entry.target())
+    fn identity(entry: &Entry) -> (&str, &str) {
+        (&entry.id, entry.target())
     }
-    let event = |event, entry: &Entry| Event { event, entry: entry.clone(), pick: new.pick.clone() };
-    let gone = old.entries.iter().filter(|entry| counterpart(entry, new).is_none());
-    let present = new.entries.iter().filter_map(|entry| match counterpart(entry, old) {
-        None => Some(event(Change::ARRIVED, entry)),
-        Some(before) => (before != entry).then(|| event(Change::CHANGED, entry)),
+    let [before, after] =
+        [old, new].map(|list| list.entries.iter().map(|it| (identity(it), it)).collect::<HashMap<_, _>>());
+    let gone = old.entries.iter().filter(|entry| !after.contains_key(&identity(entry)));
+    let present = new.entries.iter().filter_map(|entry| match before.get(&identity(entry)) {
+        None => Some((Change::ARRIVED, entry)),
+        Some(before) => (*before != entry).then_some((Change::CHANGED, entry)),
     });
-    gone.map(|entry| event(Change::LEFT, entry))
-        .chain(present)
-        .filter(|it| it.entry.endpoint.is_some())
+    (gone.map(|entry| (Change::LEFT, entry)).chain(present))
+        .filter(|(_, entry)| entry.endpoint.is_some())
+        .map(|(event, entry)| Event { event, entry: entry.clone(), pick: new.pick.clone() })
         .collect()
 }
