@@ -7,6 +7,7 @@ use anyhow::Result;
 use browser_almanac::Origin;
 
 use crate::context::usage;
+use crate::output;
 
 /// The most ports that one run probes.
 const MAX_PROBE_PORTS: usize = 4096;
@@ -50,7 +51,7 @@ impl DiscoveryOptions {
         let mut options = Options::new().cdp(addresses).origins(self.origin.clone()).engines(self.engine);
         if let Some(sources) = &self.sources {
             if !self.cdp.is_empty() && !sources.contains(&Source::FLAG) {
-                return Err(usage("--cdp would not be tried; add flag to --sources"));
+                output::warning("--cdp is not listed unless flag is among --sources");
             }
             options = options.sources(sources.clone());
         }
