@@ -233,6 +233,9 @@ type InstalledRules struct {
 	// The managed policies that stop a Chromium from being debugged.
 	DebuggingPolicies []DebuggingPolicy `json:"debuggingPolicies,omitzero"`
 
+	// How Firefox and its forks read managed policies.
+	GeckoPolicies *GeckoPolicies `json:"geckoPolicies,omitzero"`
+
 	// Programs in a browser's folder that are not the browser. A name may have one `*`.
 	HelperPrograms []string `json:"helperPrograms,omitzero"`
 
@@ -268,6 +271,30 @@ type DebuggingPolicy struct {
 
 	// The boolean or number that forbids it.
 	Forbids any `json:"forbids"`
+
+	// The newer policy that, wherever it is set, makes the browser ignore this one.
+	ReplacedBy string `json:"replacedBy,omitzero"`
+
+	// The first major version that it is known to stop.
+	Since int `json:"since,omitzero"`
+}
+
+// GeckoPolicies: How Firefox and its forks read managed policies.
+type GeckoPolicies struct {
+	// The policies that stop them from being debugged.
+	Debugging []DebuggingPolicy `json:"debugging"`
+
+	// The name of the JSON file.
+	File string `json:"file"`
+
+	// The key in that file that holds the policies.
+	Key string `json:"key"`
+
+	// The folder among a browser's resources that holds the file, if the system has none.
+	Folder string `json:"folder"`
+
+	// The managed preference without which the others are ignored on macOS.
+	MacosSwitch string `json:"macosSwitch"`
 }
 
 // ElectronSigns: Paths of which any one shows that an app is built on Electron.

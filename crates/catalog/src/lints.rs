@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use regex_lite::Regex;
 
-use crate::model::{Browser, Engine, Location, ToolCache};
+use crate::model::{Browser, DebuggingPolicy, Engine, Location, ToolCache};
 use crate::{Catalog, Fault};
 
 /// Every fault in `catalog`, which already has the right shape.
@@ -109,12 +109,9 @@ impl<'a> Lints<'a> {
 
     fn installed(&mut self) {
         let rules = &self.catalog.installed;
-        for (index, policy) in rules.debugging_policies.iter().enumerate() {
-            self.require(
-                policy.forbids.is_boolean() || policy.forbids.is_u64(),
-                format_args!("$.installed.debuggingPolicies[{index}].forbids"),
-                "must be a boolean or a whole number",
-            );
+        self.policies("$.installed.debuggingPolicies", &rules.debugging_policies);
+        if let Some(gecko) = &rules.gecko_policies {
+            self.policies("$.installed.geckoPolicies.debugging", &gecko.debugging);
         }
         for (index, dir) in rules.windows_app_dirs.iter().enumerate() {
             self.root(format_args!("$.installed.windowsAppDirs[{index}].root"), &dir.root);
@@ -126,6 +123,23 @@ impl<'a> Lints<'a> {
         for (index, app) in self.catalog.electron.macos_apps.iter().enumerate() {
             let at = format_args!("$.electron.macosApps[{index}].bundleId");
             self.claim("bundle id", &app.bundle_id, &app.name, at);
+        }
+    }
+
+    fn policies(&mut self, at: &str, policies: &[DebuggingPolicy]) {
+        for (index, policy) in policies.iter().enumerate() {
+            self.require(
+                policy.forbids.is_boolean() || policy.forbids.is_u64(),
+                format_args!("{at}[{index}].forbids"),
+                "must be a boolean or a whole number",
+            );
+            let is_another =
+                |name: &String| *name != policy.name && policies.iter().any(|it| it.name == *name);
+            self.require(
+                policy.replaced_by.iter().all(is_another),
+                format_args!("{at}[{index}].replacedBy"),
+                "must name another policy in this list",
+            );
         }
     }
 

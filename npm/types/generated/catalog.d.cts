@@ -157,6 +157,8 @@ declare namespace data {
     linuxBinDirs?: Location[];
     /** The managed policies that stop a Chromium from being debugged. */
     debuggingPolicies?: DebuggingPolicy[];
+    /** How Firefox and its forks read managed policies. */
+    geckoPolicies?: GeckoPolicies;
     /** Programs in a browser's folder that are not the browser. A name may have one `*`. */
     helperPrograms?: string[];
     /** The file among a Gecko browser's resources that holds its version. */
@@ -185,6 +187,24 @@ declare namespace data {
     name: string;
     /** The boolean or number that forbids it. */
     forbids: unknown;
+    /** The newer policy that, wherever it is set, makes the browser ignore this one. */
+    replacedBy?: string;
+    /** The first major version that it is known to stop. */
+    since?: number;
+  }
+
+  /** How Firefox and its forks read managed policies. */
+  export interface GeckoPolicies {
+    /** The policies that stop them from being debugged. */
+    debugging: DebuggingPolicy[];
+    /** The name of the JSON file. */
+    file: string;
+    /** The key in that file that holds the policies. */
+    key: string;
+    /** The folder among a browser's resources that holds the file, if the system has none. */
+    folder: string;
+    /** The managed preference without which the others are ignored on macOS. */
+    macosSwitch: string;
   }
 
   /** Paths of which any one shows that an app is built on Electron. */

@@ -20,6 +20,9 @@ pub struct InstalledRules {
     /// The managed policies that stop a Chromium from being debugged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub debugging_policies: Vec<DebuggingPolicy>,
+    /// How Firefox and its forks read managed policies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gecko_policies: Option<GeckoPolicies>,
     /// Programs in a browser's folder that are not the browser. A name may have one `*`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub helper_programs: Vec<String>,
@@ -47,6 +50,30 @@ pub struct DebuggingPolicy {
     pub name: String,
     /// The boolean or number that forbids it.
     pub forbids: Value,
+    /// The newer policy that, wherever it is set, makes the browser ignore this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<String>,
+    /// The first major version that it is known to stop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<u32>,
+}
+
+/// How Firefox and its forks read managed policies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct GeckoPolicies {
+    /// The policies that stop them from being debugged.
+    pub debugging: Vec<DebuggingPolicy>,
+    /// The name of the JSON file.
+    pub file: String,
+    /// The key in that file that holds the policies.
+    pub key: String,
+    /// The folder among a browser's resources that holds the file, if the system has none.
+    pub folder: String,
+    /// The managed preference without which the others are ignored on macOS.
+    pub macos_switch: String,
 }
 
 /// Paths of which any one shows that an app is built on Electron.

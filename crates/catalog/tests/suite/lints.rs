@@ -95,6 +95,13 @@ fn references_to_browsers_must_resolve() {
 }
 
 #[test]
+fn a_policy_is_replaced_by_a_known_one() {
+    let policies = json!([{"name": "Old", "forbids": true, "replacedBy": "New"}]);
+    let path = "$.installed.debuggingPolicies[0].replacedBy";
+    assert_one_fault(json!({"installed": {"debuggingPolicies": policies}}), path, "another policy");
+}
+
+#[test]
 fn patterns_compile_and_are_anchored() {
     let host = |pattern| json!({"seven": {"originHostPattern": pattern}});
     assert_one_fault(host("^(app\\.example$"), "$.seven.originHostPattern", "not a valid regex");

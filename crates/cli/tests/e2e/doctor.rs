@@ -222,6 +222,22 @@ fn a_policy_is_named_with_its_file() {
 }
 
 #[test]
+fn a_policy_of_firefox_is_named_with_its_file() {
+    isolated(|| {
+        let home = Home::new();
+        let real = fs::canonicalize(almanac_testkit::program("firefox-esr")).unwrap();
+        let folder = real.with_file_name("distribution");
+        // The mount is private to this test's namespace.
+        Run::of(Command::new("mount").args(["-t", "tmpfs", "none"]).arg(&folder)).succeeds();
+        let file = folder.join("policies.json");
+        fs::write(&file, r#"{"policies": {"DisableDeveloperTools": true}}"#).unwrap();
+        let firefox = subject(&report(&home, &["--engine", "gecko"]), "firefox-esr").unwrap();
+        assert_eq!(firefox["status"], "blocked");
+        assert_eq!(firefox["findings"][0]["command"], json!(["sudoedit", file]));
+    });
+}
+
+#[test]
 fn a_foreign_lock_is_reported_as_text_and_left_alone() {
     isolated(|| {
         let home = Home::new();

@@ -3,7 +3,7 @@
 use browser_almanac::{Browser, Os};
 
 use super::survey::{Found, Survey};
-use super::{electron, identify};
+use super::{electron, identify, policy};
 use crate::{DebugSupport, Installed, SkipCode};
 
 const BUNDLE_SUFFIX: &str = ".app";
@@ -114,10 +114,10 @@ impl Info {
 
     fn complete(&self, survey: &Survey<'_>, bundle: &str, installed: Installed) -> Found {
         let (version, bundle_id) = (self.version.clone(), self.id.clone());
-        Found {
-            key: survey.real_path(&installed.executable),
-            installed: Installed { path: bundle.to_owned(), version, bundle_id, ..installed },
-        }
+        let key = survey.real_path(&installed.executable);
+        let mut installed = Installed { path: bundle.to_owned(), version, bundle_id, ..installed };
+        policy::apply(survey, &mut installed, &key);
+        Found { key, installed }
     }
 }
 

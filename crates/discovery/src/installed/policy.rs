@@ -1,12 +1,14 @@
 //! Managed policies that forbid debugging.
 
-use browser_almanac::model::DebuggingPolicy;
-use browser_almanac::{Browser, Engine, Os};
+use browser_almanac::model::{DebuggingPolicy, GeckoPolicies, PolicyLocations};
+use browser_almanac::{Engine, Os};
+use serde::Deserialize;
 use serde_json::{Map, Value};
+use serde_json_lenient::Deserializer;
 
 use super::survey::Survey;
-use crate::machine::RegistryValue;
-use crate::{BlockingPolicy, SkipCode};
+use crate::machine::{FileKind, RegistryValue};
+use crate::{BlockingPolicy, DebugSupport, Installed, SkipCode, Via};
 
 const MANAGED_PREFERENCES: &str = "/Library/Managed Preferences";
 
@@ -16,62 +18,130 @@ struct Layer {
     values: Map<String, Value>,
 }
 
-/// The policy that forbids debugging `browser`, if one does.
-pub(super) fn blocking(survey: &Survey<'_>, browser: &Browser) -> Option<BlockingPolicy> {
-    let locations = browser.policy.as_ref().filter(|_| browser.engine == Engine::CHROMIUM)?;
-    let layers = match survey.os() {
-        // A build reads one folder, so the likeliest that exists is taken for it.
-        Os::Linux => json_layers(survey, &linux_dirs(browser).find(|dir| survey.exists(dir))?),
-        Os::Darwin => plist_layers(survey, locations.macos_domain.as_ref()?),
-        Os::Windows => registry_layers(survey, locations.windows_key.as_ref()?),
+/// Disables `installed` if a policy forbids debugging it. `file` is the program that it really runs.
+pub(super) fn apply(survey: &Survey<'_>, installed: &mut Installed, file: &str) {
+    // A flatpak takes its policies from extensions, not from the system's folders.
+    if installed.via == Some(Via::FLATPAK) {
+        return;
+    }
+    let rules = &survey.catalog.installed;
+    let locations = survey.catalog.browser(&installed.id).and_then(|browser| browser.policy.as_ref());
+    let (policies, layers) = match (locations, &rules.gecko_policies) {
+        (_, Some(gecko)) if installed.engine == Engine::GECKO => {
+            (&gecko.debugging, gecko_layers(survey, gecko, locations, file))
+        }
+        (Some(locations), _) if installed.engine == Engine::CHROMIUM => {
+            let is_snap = installed.via == Some(Via::SNAP);
+            (&rules.debugging_policies, chromium_layers(survey, locations, is_snap).unwrap_or_default())
+        }
+        _ => return,
     };
-    first_blocking(survey, &layers)
-}
-
-/// The same for the browser's snap, which reads the last of its folders.
-pub(super) fn blocking_snap(survey: &Survey<'_>, browser: &Browser) -> Option<BlockingPolicy> {
-    let dir = linux_dirs(browser).last().filter(|_| browser.engine == Engine::CHROMIUM)?;
-    first_blocking(survey, &json_layers(survey, &dir))
+    installed.policy = first_blocking(policies, &layers, installed.major_version());
+    if installed.policy.is_some() {
+        installed.debug_support = DebugSupport::DISABLED;
+    }
 }
 
 /// `layers` come strongest first, and only the strongest that sets a policy counts.
-fn first_blocking(survey: &Survey<'_>, layers: &[Layer]) -> Option<BlockingPolicy> {
-    survey.catalog.installed.debugging_policies.iter().find_map(|policy| {
-        let (layer, value) =
-            layers.iter().find_map(|layer| Some((layer, layer.values.get(&policy.name)?)))?;
-        (*value == policy.forbids)
+fn first_blocking(
+    policies: &[DebuggingPolicy],
+    layers: &[Layer],
+    major: Option<u32>,
+) -> Option<BlockingPolicy> {
+    let setting = |name: &String| layers.iter().find_map(|layer| Some((layer, layer.values.get(name)?)));
+    policies.iter().find_map(|policy| {
+        let (layer, value) = setting(&policy.name)?;
+        let is_ignored = policy.replaced_by.as_ref().and_then(setting).is_some()
+            || major.zip(policy.since).is_some_and(|(major, since)| major < since);
+        (*value == policy.forbids && !is_ignored)
             .then(|| BlockingPolicy { name: policy.name.clone(), location: layer.location.clone() })
     })
 }
 
-fn linux_dirs(browser: &Browser) -> impl Iterator<Item = String> {
-    browser.policy.iter().flat_map(|policy| &policy.linux_dirs).map(|dir| Os::Linux.join("/", dir))
+fn chromium_layers(survey: &Survey<'_>, locations: &PolicyLocations, is_snap: bool) -> Option<Vec<Layer>> {
+    let policies = &survey.catalog.installed.debugging_policies;
+    Some(match survey.os() {
+        Os::Linux => {
+            // A build reads one folder: a snap the last, and any other the likeliest that exists.
+            let mut dirs = locations.linux_dirs.iter().map(|dir| Os::Linux.join("/", dir));
+            let dir = if is_snap { dirs.next_back() } else { dirs.find(|dir| survey.exists(dir)) }?;
+            // It reads every file, whatever its name ends in, and the last name wins.
+            let files = survey.names(&dir).into_iter().rev().map(|name| Os::Linux.join(&dir, [name]));
+            files.filter_map(|file| json_layer(survey, file, parse_as_chromium)).collect()
+        }
+        Os::Darwin => plist_layers(survey, locations.macos_domain.as_ref()?),
+        Os::Windows => registry_layers(survey, locations.windows_key.as_ref()?, policies),
+    })
 }
 
-/// Chromium reads every file, whatever its name ends in, and the last name wins.
-fn json_layers(survey: &Survey<'_>, dir: &str) -> Vec<Layer> {
-    let layer = |name: &String| {
-        let location = Os::Linux.join(dir, [name]);
-        // Chromium allows comments and trailing commas here.
-        let values = serde_json_lenient::from_str(&survey.text(&location)?)
-            .inspect_err(|error| {
-                survey.skip(SkipCode::MALFORMED, &location, format_args!("not a valid policy file: {error}"));
-            })
-            .ok()?;
-        Some(Layer { location, values })
+/// The system's own store outranks the one JSON file that Firefox reads.
+fn gecko_layers(
+    survey: &Survey<'_>,
+    rules: &GeckoPolicies,
+    locations: Option<&PolicyLocations>,
+    executable: &str,
+) -> Vec<Layer> {
+    let os = survey.os();
+    let mut layers = match (os, locations) {
+        (Os::Darwin, Some(PolicyLocations { macos_domain: Some(domain), .. })) => {
+            let layers = plist_layers(survey, domain);
+            let switch = layers.iter().find_map(|layer| layer.values.get(&rules.macos_switch));
+            if switch == Some(&Value::Bool(true)) { layers } else { Vec::new() }
+        }
+        (Os::Windows, Some(PolicyLocations { windows_key: Some(key), .. })) => {
+            registry_layers(survey, key, &rules.debugging)
+        }
+        _ => Vec::new(),
     };
-    survey.names(dir).iter().rev().filter_map(layer).collect()
+    let system_dirs = locations.filter(|_| os == Os::Linux).into_iter().flat_map(|it| &it.linux_dirs);
+    let resources = match os {
+        Os::Darwin => os.parent(executable).and_then(|it| os.parent(it)).map(|it| os.join(it, ["Resources"])),
+        _ => os.parent(executable).map(str::to_owned),
+    };
+    let dirs =
+        (system_dirs.map(|dir| os.join("/", dir))).chain(resources.map(|it| os.join(&it, [&rules.folder])));
+    let file = dirs.map(|dir| os.join(&dir, [&rules.file])).find(|file| survey.exists(file));
+    let parse = |json: &[u8]| {
+        let file: Value = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+        file[&rules.key].as_object().cloned().ok_or_else(|| format!("it has no {:?} object", rules.key))
+    };
+    layers.extend(file.and_then(|file| json_layer(survey, file, parse)));
+    layers
 }
 
+/// A browser ignores the whole of a file that it cannot parse.
+fn json_layer(
+    survey: &Survey<'_>,
+    location: String,
+    parse: impl Fn(&[u8]) -> Result<Map<String, Value>, String>,
+) -> Option<Layer> {
+    survey.noted(&location, survey.machine.metadata(&location)).filter(|it| it.kind == FileKind::File)?;
+    let json = survey.bytes(&location)?;
+    match parse(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json)) {
+        Ok(values) => Some(Layer { location, values }),
+        Err(error) => {
+            survey.skip(SkipCode::MALFORMED, &location, format_args!("not a valid policy file: {error}"));
+            None
+        }
+    }
+}
+
+/// Chromium allows comments, trailing commas, line breaks in strings and `\x` escapes.
+fn parse_as_chromium(json: &[u8]) -> Result<Map<String, Value>, String> {
+    let mut parser = Deserializer::from_slice_with_options(json, false, true, false, false, true);
+    let values = Map::deserialize(&mut parser).and_then(|values| parser.end().map(|()| values));
+    values.map_err(|error| error.to_string())
+}
+
+/// The user's managed preferences outrank the machine's.
 fn plist_layers(survey: &Survey<'_>, domain: &str) -> Vec<Layer> {
     let user = Os::Darwin.file_name(survey.machine.host().home());
     let layer = |location: String| {
-        let plist = survey.plist(&location)?;
-        let values = known_values(survey, |policy| {
-            let value = plist.get(&policy.name)?;
-            value.as_boolean().map(Value::from).or_else(|| value.as_unsigned_integer().map(Value::from))
+        let scalars = survey.plist(&location)?.into_iter().filter_map(|(name, value)| {
+            let number = || value.as_unsigned_integer().map(Value::from);
+            Some((name, value.as_boolean().map(Value::from).or_else(number)?))
         });
-        Some(Layer { location, values })
+        Some(Layer { location, values: scalars.collect() })
     };
     [format!("{MANAGED_PREFERENCES}/{user}/{domain}.plist"), format!("{MANAGED_PREFERENCES}/{domain}.plist")]
         .into_iter()
@@ -80,10 +150,10 @@ fn plist_layers(survey: &Survey<'_>, domain: &str) -> Vec<Layer> {
 }
 
 /// The machine's hive, which the catalog lists last, outranks the user's.
-fn registry_layers(survey: &Survey<'_>, key: &str) -> Vec<Layer> {
+fn registry_layers(survey: &Survey<'_>, key: &str, policies: &[DebuggingPolicy]) -> Vec<Layer> {
     let layer = |hive: &String| {
         let location = format!("{hive}\\{key}");
-        let values = known_values(survey, |policy| {
+        let setting = |policy: &DebuggingPolicy| {
             let number = match survey.registry(&location, &policy.name)? {
                 RegistryValue::Number(number) => Some(number),
                 RegistryValue::Text(text) => text.parse().ok(),
@@ -92,15 +162,11 @@ fn registry_layers(survey: &Survey<'_>, key: &str) -> Vec<Layer> {
             if number.is_none() {
                 survey.skip(SkipCode::MALFORMED, &location, format_args!("{} is not a number", policy.name));
             }
-            number
-                .map(|number| if policy.forbids.is_boolean() { (number != 0).into() } else { number.into() })
-        });
+            let value = if policy.forbids.is_boolean() { (number? != 0).into() } else { number?.into() };
+            Some((policy.name.clone(), value))
+        };
+        let values = policies.iter().filter_map(setting).collect();
         Layer { location, values }
     };
     survey.catalog.platforms.windows.registry.hives.iter().rev().map(layer).collect()
-}
-
-fn known_values(survey: &Survey<'_>, read: impl Fn(&DebuggingPolicy) -> Option<Value>) -> Map<String, Value> {
-    let policies = survey.catalog.installed.debugging_policies.iter();
-    policies.filter_map(|policy| Some((policy.name.clone(), read(policy)?))).collect()
 }

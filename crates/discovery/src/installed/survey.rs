@@ -7,9 +7,8 @@ use std::io;
 use browser_almanac::{Browser, Catalog, Engine, Os, Paths};
 
 use super::formats::ini;
-use super::policy;
 use crate::machine::{FileKind, RegistryValue};
-use crate::{DebugSupport, Installed, Machine, SkipCode, Skipped, Source};
+use crate::{Installed, Machine, SkipCode, Skipped, Source};
 
 /// The id of an executable that the catalog does not know.
 pub(super) const CUSTOM_ID: &str = "custom";
@@ -80,20 +79,14 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// An install of `browser`, or of an unknown Chromium, with what the catalog and policies say of it.
+    /// An install of `browser`, or of an unknown one, with what the catalog says of it.
     pub(super) fn install(&self, browser: Option<&Browser>, executable: &str) -> Installed {
-        let mut installed = self.bare_install(browser, executable);
-        if let Some(browser) = browser {
-            installed.user_data_dir = self.paths().user_data_dirs(browser).into_iter().next();
-            installed.policy = policy::blocking(self, browser);
-            if installed.policy.is_some() {
-                installed.debug_support = DebugSupport::DISABLED;
-            }
-        }
-        installed
+        let user_data_dir =
+            browser.and_then(|browser| self.paths().user_data_dirs(browser).into_iter().next());
+        Installed { user_data_dir, ..self.bare_install(browser, executable) }
     }
 
-    /// The same without the data dir and policies, which differ in a sandbox or on another OS.
+    /// The same without the data dir, which differs in a sandbox or on another OS.
     pub(super) fn bare_install(&self, browser: Option<&Browser>, executable: &str) -> Installed {
         let Some(browser) = browser else {
             let is_gecko = self.gecko_version(executable).is_some();
@@ -190,6 +183,10 @@ impl<'a> Survey<'a> {
         self.noted(dir, self.machine.list_dir(dir)).unwrap_or_default()
     }
 
+    pub(super) fn bytes(&self, path: &str) -> Option<Vec<u8>> {
+        self.noted(path, self.machine.read(path, FILE_LIMIT))
+    }
+
     pub(super) fn text(&self, path: &str) -> Option<String> {
         let mut text = self.noted(path, self.machine.read_text(path, FILE_LIMIT))?;
         if text.starts_with('\u{feff}') {
@@ -199,7 +196,7 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn plist(&self, path: &str) -> Option<plist::Dictionary> {
-        let bytes = self.noted(path, self.machine.read(path, FILE_LIMIT))?;
+        let bytes = self.bytes(path)?;
         let dictionary = plist::Value::from_reader(io::Cursor::new(bytes)).map(plist::Value::into_dictionary);
         let dictionary = dictionary.ok().flatten();
         if dictionary.is_none() {

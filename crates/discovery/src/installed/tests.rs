@@ -62,6 +62,41 @@ fn a_bundle_or_its_executable_gives_one_install_and_the_users_policy_wins() {
 }
 
 #[test]
+fn firefox_takes_its_policy_from_the_system_or_else_from_its_own_folder() {
+    let json = |is_on| json!({"policies": {"DisableDeveloperTools": is_on}}).to_string();
+    let location = |os, case, path| described(os, case, path).unwrap().policy.map(|it| it.location);
+
+    let (exe, own) = ("/opt/ff/firefox", "/opt/ff/distribution/policies.json");
+    let linux = |version: &str, system: &str| {
+        let ini = format!("[App]\nVersion={version}");
+        let files =
+            json!({exe: runnable(), "/opt/ff/application.ini": ini, own: json(true), system: json(false)});
+        location(Os::Linux, json!({"files": files}), exe)
+    };
+    assert_eq!(linux("153.0", "/unread").as_deref(), Some(own));
+    assert_eq!(linux("153.0", "/etc/firefox/policies/policies.json"), None);
+    assert_eq!(linux("140.0", "/unread"), None);
+
+    let (exe, key) = (r"C:\Mozilla Firefox\firefox.exe", r"HKLM\SOFTWARE\Policies\Mozilla\Firefox");
+    let files = json!({exe: runnable(), r"C:\Mozilla Firefox\distribution\policies.json": json(false)});
+    let case = json!({"files": files, "registry": {key: {"DisableDeveloperTools": 1}}});
+    assert_eq!(location(Os::Windows, case, exe).as_deref(), Some(key));
+
+    let (own, managed) = (
+        "/Firefox.app/Contents/Resources/distribution/policies.json",
+        "/Library/Managed Preferences/org.mozilla.firefox.plist",
+    );
+    for (switch, expected) in [("true", managed), ("false", own)] {
+        let keys =
+            format!("<key>EnterprisePoliciesEnabled</key><{switch}/><key>DisableDeveloperTools</key><true/>");
+        let plist = format!("<plist><dict>{keys}</dict></plist>");
+        let files =
+            json!({"/Firefox.app/Contents/MacOS/firefox": runnable(), own: json(true), managed: plist});
+        assert_eq!(location(Os::Darwin, json!({"files": files}), "/Firefox.app").as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn a_path_alone_identifies_a_browser_only_where_it_is_sure() {
     for (os, path, expected) in [
         (Os::Linux, "/opt/google/chrome-beta/chrome", Some("chrome-beta")),

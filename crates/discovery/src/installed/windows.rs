@@ -5,7 +5,7 @@ use browser_almanac::{Browser, Engine, Os};
 use super::formats::pe::{self, VersionInfo};
 use super::formats::{is_version, version_numbers};
 use super::survey::{Found, Survey};
-use super::{electron, identify, wildcard};
+use super::{electron, identify, policy, wildcard};
 use crate::SkipCode;
 use crate::machine::RegistryValue;
 
@@ -43,6 +43,7 @@ pub(super) fn inspect(survey: &Survey<'_>, path: &str, expected: Option<&Browser
         survey.install(browser, path)
     };
     installed.version = version(survey, path, &installed.engine, info);
+    policy::apply(survey, &mut installed, path);
     Some(Found { key: key(survey, path), installed })
 }
 

@@ -78,11 +78,17 @@ fn browser_command(survey: &Survey<'_>, file: &str) -> Option<String> {
     let is_browser = |word: &String| {
         !word.starts_with('-') && identify::identify(survey.catalog, survey.machine.host(), word).is_some()
     };
-    match words.iter().position(is_browser) {
+    let path = match words.iter().position(is_browser) {
         Some(start) if !matches!(program, "flatpak" | "snap") => command_path(survey, &words[start..]),
-        _ if survey.catalog.discovery.process.wrappers.iter().any(|wrapper| wrapper == program) => None,
+        _ if survey.catalog.discovery.process.wrappers.iter().any(|wrapper| wrapper == program) => {
+            return None;
+        }
         _ => command_path(survey, words),
+    };
+    if path.is_none() {
+        survey.skip(SkipCode::MALFORMED, file, "what its Exec command starts is not installed");
     }
+    path
 }
 
 fn electron_app(survey: &Survey<'_>, file: &str) -> Option<Found> {

@@ -11,7 +11,7 @@ use self::program::{Program, Sandbox};
 pub(super) use self::wsl::Wsl;
 use super::survey::{Found, Survey};
 use super::{electron, identify, policy};
-use crate::{DebugSupport, Installed, Via};
+use crate::{Installed, Via};
 
 pub(super) fn scan(survey: &mut Survey<'_>) {
     let mut flatpak_dirs = program::flatpak_export_dirs(survey).to_vec();
@@ -68,6 +68,7 @@ fn describe(survey: &Survey<'_>, path: &str, program: &Program, expected: Option
         installed.user_data_dir = older_dir.filter(|dir| survey.exists(dir)).or(installed.user_data_dir);
     }
     version::fill(survey, program, browser, &mut installed);
+    policy::apply(survey, &mut installed, &program.file);
     Found { key: program.key(survey), installed }
 }
 
@@ -79,10 +80,6 @@ fn sandboxed(survey: &Survey<'_>, path: &str, sandbox: &Sandbox, browser: Option
             installed.via = Some(Via::SNAP);
             installed.package = Some(name.clone());
             installed.user_data_dir = browser.and_then(|browser| paths.snap_user_data_dir(browser));
-            installed.policy = browser.and_then(|browser| policy::blocking_snap(survey, browser));
-            if installed.policy.is_some() {
-                installed.debug_support = DebugSupport::DISABLED;
-            }
         }
         Sandbox::Flatpak { id, root } => {
             installed.via = Some(Via::FLATPAK);
