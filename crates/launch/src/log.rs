@@ -1,5 +1,6 @@
 //! The browser's output. It goes to a file, so that the browser can outlive its launcher.
 
+use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -49,14 +50,18 @@ impl Log {
         String::from_utf8_lossy(&self.recent).into_owned()
     }
 
-    /// The last lines that hold anything.
+    /// The last lines that hold anything, each message once: repeats would crowd out the one that matters.
     pub fn tail(&self) -> String {
-        let text = self.text();
-        let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last = &lines[lines.len().saturating_sub(TAIL_LINES)..];
-        last.iter()
-            .map(|line| line.chars().take(TAIL_LINE_CHARS).collect())
-            .collect::<Vec<String>>()
-            .join("\n")
+        let (text, mut seen) = (self.text(), HashSet::new());
+        let lines = text.lines().rev().filter(|line| !line.trim().is_empty() && seen.insert(message(line)));
+        let mut last: Vec<String> =
+            lines.take(TAIL_LINES).map(|line| line.chars().take(TAIL_LINE_CHARS).collect()).collect();
+        last.reverse();
+        last.join("\n")
     }
+}
+
+/// A line without the bracketed process and time that browsers put first.
+fn message(line: &str) -> &str {
+    line.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(line, |(_, message)| message)
 }

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use browser_almanac::plan::LaunchRules;
@@ -33,6 +34,15 @@ impl Policies {
         else {
             return Err(Error::Invalid(r#"expected an object, such as {"SyncDisabled": false}"#.to_owned()));
         };
+        for (name, value) in policies.iter().filter(|(_, value)| !value.is_null()) {
+            let kind = |value: &Value| (mem::discriminant(value), value.is_f64());
+            if let Some(known) = self.0.get(name).filter(|known| kind(known) != kind(value)) {
+                let why = format!(
+                    "{name} cannot be {value}, which the browser would ignore; write it like {known}"
+                );
+                return Err(Error::Invalid(why));
+            }
+        }
         self.0.extend(policies);
         self.0.retain(|_, value| !value.is_null());
         Ok(self)
