@@ -1,0 +1,8 @@
+//! The launcher, against real Chromium and against scripts that misbehave.
+#![cfg(target_os = "linux")]
+
+mod failures;
+mod lifetime;
+mod pipe;
+mod prefs;
+mod support;
