@@ -28,7 +28,7 @@ pub struct DiscoveryOptions {
     pub engine: Engines,
 
     /// Use only these of files, flag, process, probe and installed
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = str::parse::<Source>)]
     sources: Option<Vec<Source>>,
 
     /// Probe these loopback ports, such as 9222-9229,9333 [default: the catalog's]
