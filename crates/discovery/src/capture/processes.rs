@@ -36,11 +36,12 @@ fn reduce(catalog: &Catalog, machine: &dyn Machine, row: &Process) -> Option<Cas
     let dir_flag = if is_gecko { &signs.gecko.profile_flag } else { &rules.user_data_dir_flag };
     let port_flag = reader(catalog, row).flag(&rules.port_flag).map(|_| &rules.port_flag);
     let argv = [
-        Some(program.to_owned()),
+        Some("program".to_owned()),
         (role == Role::Child).then(|| format!("{}=child", signs.chromium.child_flag)),
         process.user_data_dir.map(|dir| format!("{dir_flag}={dir}")),
         process.pipe.then(|| signs.chromium.pipe_flag.clone()),
         port_flag.map(|flag| process.port.map_or_else(|| flag.clone(), |port| format!("{flag}={port}"))),
     ];
-    Some(CaseProcess { pid: Some(row.pid), argv: argv.into_iter().flatten().collect(), ..Default::default() })
+    let (argv, exe) = (argv.into_iter().flatten().collect(), Some(program.to_owned()));
+    Some(CaseProcess { pid: Some(row.pid), argv, exe, ..Default::default() })
 }
