@@ -21,7 +21,9 @@ pub struct CdpAddress {
 
 /// Text that is not a [`CdpAddress`], and what to write instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{text:?} is not a debugging address: {problem}; write PORT, HOST:PORT, or an http(s) or ws(s) URL")]
+#[error(
+    "{text:?} is not a debugging address: {problem}; write PORT, HOST:PORT, [::1]:PORT, or an http(s) or ws(s) URL"
+)]
 pub struct AddressError {
     text: String,
     problem: String,
