@@ -69,9 +69,7 @@ impl Package {
         while !self.taken.insert(name.clone()) {
             name += "Data";
         }
-        if role == Role::Data {
-            self.shared.push((definition.clone(), name.clone()));
-        }
+        self.shared.push((definition.clone(), name.clone()));
         name
     }
 }

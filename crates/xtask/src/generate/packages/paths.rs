@@ -6,11 +6,13 @@ use anyhow::Result;
 use browser_almanac::{Catalog, Host, Os};
 use serde_json::json;
 
+type Variables<'a> = &'a [(&'a str, &'a str)];
+
 /// One line for each host.
 pub fn expected(catalog: &str) -> Result<String> {
     let catalog = Catalog::parse(catalog)?;
     let six = catalog.profiles.six.user_data_dir_env.as_str();
-    let hosts: [(Os, &str, &[(&str, &str)]); 6] = [
+    let hosts: [(Os, &str, Variables<'_>); 6] = [
         (Os::Linux, "/h", &[]),
         (Os::Linux, "/h/", &[("XDG_CONFIG_HOME", "/c"), ("XDG_STATE_HOME", "/s"), (six, " /six ")]),
         (Os::Linux, "/h", &[("XDG_CONFIG_HOME", "relative"), ("xdg_state_home", "/s"), (six, " ")]),
