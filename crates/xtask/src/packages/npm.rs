@@ -30,7 +30,9 @@ pub fn build(release: bool) -> Result<()> {
         .arg(cross_dir().join(WASM).join(folder).join("almanac_wasm.wasm"))
         .arg(npm.join("core")))?;
 
-    run(command("cargo", "build --locked --package=almanac-node --profile").arg(profile))?;
+    // With the command's features, a quick build reuses most of what was built for the command.
+    let beside = (!release).then_some("--package=almanac-cli");
+    run(command("cargo", "build --locked --lib --package=almanac-node --profile").arg(profile).args(beside))?;
     let library = target_dir().join(folder).join(format!("{DLL_PREFIX}almanac_node{DLL_SUFFIX}"));
     empty(&npm.join("native"))?;
     fs::copy(library, npm.join(format!("native/almanac.{}.node", node_platform())))?;
