@@ -123,6 +123,7 @@ jobs:
           node-version: 24
       - run: rustup toolchain install stable --profile minimal && rustup default stable
       - run: node release/stamp.mjs "$VERSION"
+      - run: npm ci --prefix npm
       - run: cargo xtask build-npm
       - uses: actions/download-artifact@v5
         with:
