@@ -23,6 +23,8 @@ pub struct Watch {
     waiting: bool,
     armed: bool,
     pub backstop: bool,
+    /// Whether the backstop's `Debugger` is on.
+    pub debugging: bool,
     /// Whether the target is stopped in a pause that is not the backstop's.
     pub paused: bool,
     /// The ids of other extensions' worlds, known once the backstop is in.
@@ -57,7 +59,7 @@ impl Guard {
         // Visits, and the roots of clients, are taken from the reply instead.
         if parent.is_none() && (target.watch.is_some() || target.unwatched || target.kind == Kind::Tab) {
             if waiting {
-                self.let_go(None, session);
+                self.let_start(None, session, id);
             }
             return;
         }
@@ -157,11 +159,12 @@ impl Guard {
 
     /// Detaches from a page or site worker, which undoes all that was armed in it.
     pub(super) fn drop_watch(&mut self, top: &str) {
-        if let Some(session) = self.watch_session(top) {
-            self.let_go(None, &session);
-        }
+        let session = self.watch_session(top);
         for member in self.family(top) {
             self.unwatch(&member);
+        }
+        if let Some(session) = session {
+            self.let_start(None, &session, top);
         }
     }
 

@@ -66,7 +66,7 @@ impl Guard {
             self.open_session(client, session, Some(parent.into()), Some(target));
             self.make_presentable(client, &mut params["targetInfo"]);
         } else {
-            self.let_go(Some(parent), &session);
+            self.let_start(Some(parent), &session, &target);
             return self.note_missed(&target, parent);
         }
         self.emit(parent, "Target.attachedToTarget", params);

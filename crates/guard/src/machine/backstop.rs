@@ -18,6 +18,8 @@ const SCRIPT: &str = include_str!("backstop.js");
 /// The function in [`SCRIPT`] that pauses.
 const FUNCTION: &str = "almanacGuardBackstop";
 
+const NO_SCRIPTS: &str = "Script execution is prohibited";
+
 pub fn is_backstop(paused: &Value) -> bool {
     text(&paused["callFrames"][0], "functionName") == FUNCTION
 }
@@ -44,24 +46,43 @@ impl Guard {
         let has_document = self.targets.get(id).is_some_and(|it| matches!(it.kind, Kind::Page | Kind::Frame));
         let Some(watch) = self.watch_mut(id).filter(|watch| has_document && !watch.backstop) else { return };
         watch.backstop = true;
-        let session = watch.session.clone();
         let source =
             format!("{SCRIPT}\n{FUNCTION}({});\n//# sourceURL={WORLD}", json!(self.policy.host_fragments()));
+        self.insist(id, "Runtime.enable", json!({}));
+        self.enable_debugger(id);
+        self.insist(
+            id,
+            "Page.addScriptToEvaluateOnNewDocument",
+            json!({ "source": source, "worldName": WORLD }),
+        );
+    }
+
+    /// A document that may run no script takes no debugger, so this is tried again at each commit.
+    pub(super) fn enable_debugger(&mut self, id: &str) {
+        let Some(watch) = self.watch_mut(id).filter(|watch| watch.backstop && !watch.debugging) else {
+            return;
+        };
+        watch.debugging = true;
+        self.insist(id, "Debugger.enable", json!({ "maxScriptsCacheSize": 0 }));
         // The page's own `debugger` statements are none of the guard's business.
         let all_but_ours = json!({ "patterns": [format!("^(?!{WORLD}$)")], "skipAnonymous": true });
-        for (method, params) in [
-            ("Runtime.enable", json!({})),
-            ("Debugger.enable", json!({ "maxScriptsCacheSize": 0 })),
-            ("Debugger.setBlackboxPatterns", all_but_ours),
-            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "worldName": WORLD })),
-        ] {
-            let id = id.to_owned();
-            self.ask(Some(&session), method, params, move |guard, reply| {
-                if let Some(error) = reply.err().filter(|_| guard.has_backstop(&id)) {
-                    guard.withhold(&id, method, &error);
-                }
-            });
-        }
+        self.insist(id, "Debugger.setBlackboxPatterns", all_but_ours);
+    }
+
+    /// Sends a command without which the tab is kept from clients.
+    fn insist(&mut self, id: &str, method: &'static str, params: Value) {
+        let Some(session) = self.watch_session(id) else { return };
+        let id = id.to_owned();
+        self.ask(Some(&session), method, params, move |guard, reply| {
+            let (Err(error), Some(watch)) = (reply, guard.watch_mut(&id).filter(|it| it.backstop)) else {
+                return;
+            };
+            if error.message == NO_SCRIPTS {
+                watch.debugging = false;
+            } else if watch.debugging || !method.starts_with("Debugger.") {
+                guard.withhold(&id, method, &error);
+            }
+        });
     }
 
     /// A `Debugger` or `Runtime` event on a watch.

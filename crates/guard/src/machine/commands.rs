@@ -192,7 +192,10 @@ impl Guard {
             }
             Rule::ShapeRequests => {
                 let page = self.top_of_session(session).unwrap_or_default();
-                self.navigations(&page).into_iter().for_each(|it| it.shaped = true);
+                self.navigations(&page).into_iter().for_each(|it| {
+                    it.shaped = true;
+                    it.uncached |= params.is_true("cacheDisabled");
+                });
             }
             Rule::AnswerRequest => self.note_answer(call, params),
             Rule::Drag if params.get("type") == "drop" => {

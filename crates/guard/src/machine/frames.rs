@@ -116,7 +116,9 @@ impl Guard {
             }
             "Page.frameNavigated" => self.frame_committed(target, &params["frame"]),
             "Page.navigatedWithinDocument" if frame == target && *self.grip(target) == Grip::Held => {
-                self.set_url(target, text(&params, "url"));
+                let url = text(&params, "url");
+                self.set_url(target, url);
+                self.navigations(target).into_iter().for_each(|it| it.rewritten_to(url));
             }
             "Page.frameRequestedNavigation" => self.navigation_requested(target, &params),
             "Page.frameStartedNavigating" if self.top_of(target) == Some(frame) => {
@@ -192,6 +194,7 @@ impl Guard {
     fn frame_committed(&mut self, target: &str, frame: &Value) {
         let id = text(frame, "id");
         if id == target {
+            self.enable_debugger(target);
             for session in self.sessions_on(target) {
                 self.sessions.entry(session).and_modify(|session| session.worlds.forget_unreported());
             }

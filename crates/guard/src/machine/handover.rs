@@ -15,9 +15,8 @@ use crate::policy::is_web;
 pub struct Navigations {
     /// Clients' navigation commands that have no answer yet.
     pub commands: usize,
-    /// Navigations that a page has asked for and that have not started. Some never do.
-    requests: usize,
-    last_request: String,
+    /// The URL that a page last asked for, until a navigation starts. Some never do.
+    requested: Option<String>,
     /// Whether a page opened it and it has loaded nothing yet.
     pub popup: bool,
     current: Option<Navigation>,
@@ -25,6 +24,8 @@ pub struct Navigations {
     pub refusal: Option<Denial>,
     /// Whether a client has changed the headers of its requests.
     pub shaped: bool,
+    /// Whether a client has turned its cache off.
+    pub uncached: bool,
     /// Whether the person's was the latest navigation.
     pub by_person: bool,
 }
@@ -42,7 +43,7 @@ enum Starter {
     Person,
     /// A client, a page, or the history, where script and the Back button look alike.
     Other,
-    /// A page has asked for some navigation, but not for this URL.
+    /// Nobody is known to have asked for it, and the browser has yet to say whether it began it.
     Unsure,
 }
 
@@ -56,6 +57,13 @@ impl Navigations {
     pub fn intercepted(&mut self, request: &str, loader: &str) {
         if let Some(navigation) = self.current.as_mut().filter(|it| it.loader == loader) {
             navigation.paused_as.push(request.into());
+        }
+    }
+
+    /// The page has put `url` in the address bar itself, so its showing there proves nothing.
+    pub fn rewritten_to(&mut self, url: &str) {
+        if let Some(navigation) = self.current.as_mut().filter(|it| it.url == url) {
+            navigation.starter = Starter::Other;
         }
     }
 
@@ -82,8 +90,7 @@ impl Guard {
         }
         if let Some(page) = self.targets.get_mut(frame) {
             let navigations = &mut page.page.navigations;
-            navigations.requests += 1;
-            navigations.last_request = url.into();
+            navigations.requested = Some(url.into());
             navigations.by_person = false;
         }
     }
@@ -92,63 +99,60 @@ impl Guard {
         let (url, loader, kind) =
             (text(params, "url"), text(params, "loaderId"), text(params, "navigationType"));
         let refused = self.policy.refuses(url);
-        let Some(known) = self.navigations(page) else { return };
+        let Some(target) = self.targets.get_mut(page) else { return };
+        let known = &mut target.page.navigations;
         let repeated = known.current.as_ref().is_some_and(|it| it.loader == loader);
         if repeated || matches!(kind, "sameDocument" | "historySameDocument") {
             return;
         }
-        let requested = known.requests > 0;
-        known.requests = known.requests.saturating_sub(1);
         // A client's command never starts at a refused URL.
         let commanded = known.commands > 0 && !refused;
-        let by_page = known.popup || (requested && known.last_request == url);
-        let starter = match () {
-            () if commanded || by_page || kind != "differentDocument" => Starter::Other,
-            () if requested => Starter::Unsure,
-            () => Starter::Person,
-        };
+        let by_page = known.requested.take().is_some_and(|it| it == url) || known.popup;
+        let is_other = commanded || by_page || kind != "differentDocument" || target.url == url;
+        let starter = if is_other { Starter::Other } else { Starter::Unsure };
         known.current =
             Some(Navigation { loader: loader.into(), url: url.into(), starter, paused_as: Vec::new() });
-        known.by_person = starter == Starter::Person;
-        match starter {
-            _ if !refused => {}
-            Starter::Person => self.hand_over(page, loader),
-            // Interception will judge these.
-            _ if is_web(url) => {}
-            Starter::Unsure => self.hand_over(page, loader),
-            Starter::Other => self.turn_back(page),
+        known.by_person = false;
+        match (refused && !is_web(url), is_other) {
+            // Interception never sees these, so there is no time to ask.
+            (true, true) => self.turn_back(page),
+            (true, false) => self.hand_over(page, loader),
+            (false, true) => {}
+            (false, false) => self.find_starter(page.into(), loader.into()),
         }
+    }
+
+    /// A service worker or a download link can start a navigation unannounced. The browser shows a
+    /// pending URL only if it began the navigation itself.
+    fn find_starter(&mut self, page: String, loader: String) {
+        self.ask(None, "Target.getTargetInfo", json!({ "targetId": page }), move |guard, reply| {
+            let Some(known) = guard.navigations(&page) else { return };
+            let unsure =
+                known.current.as_mut().filter(|it| it.loader == loader && it.starter == Starter::Unsure);
+            let Some(navigation) = unsure else { return };
+            known.by_person = reply.is_ok_and(|reply| text(&reply["targetInfo"], "url") == navigation.url);
+            navigation.starter = if known.by_person { Starter::Person } else { Starter::Other };
+        });
     }
 
     /// A held page's main frame requests a refused URL.
     pub(super) fn judge_navigation(&mut self, page: &str, paused: Paused) {
-        let Some(target) = self.targets.get(page) else { return self.block(&paused) };
-        let current = target.page.navigations.current.as_ref().filter(|it| it.loader == paused.network_id);
-        match current.map(|it| (it.starter, it.url.clone())) {
-            Some((Starter::Person, _)) => self.give_way(page, &paused),
-            // The browser shows a pending URL only if it began the navigation itself.
-            Some((Starter::Unsure, url)) if paused.header("referer").is_none() => {
+        let refusal = self.policy.check_url(&paused.url).err();
+        let Some(known) = self.navigations(page) else { return self.block(&paused) };
+        match known.current.as_ref().filter(|it| it.loader == paused.network_id).map(|it| it.starter) {
+            Some(Starter::Person) => {
+                self.hand_over(page, &paused.network_id);
+                self.continue_for_person(page, &paused);
+            }
+            Some(Starter::Unsure) => {
                 let page = page.to_owned();
-                self.ask(None, "Target.getTargetInfo", json!({ "targetId": page }), move |guard, reply| {
-                    let shown = reply.is_ok_and(|reply| text(&reply["targetInfo"], "url") == url);
-                    if shown && guard.targets.get(&page).is_some_and(|target| target.url != url) {
-                        guard.give_way(&page, &paused);
-                    } else {
-                        guard.block(&paused);
-                    }
-                });
+                self.round_trip(move |guard| guard.judge_navigation(&page, paused));
             }
             _ => {
-                let refusal = self.policy.check_url(&paused.url).err();
-                self.navigations(page).into_iter().for_each(|it| it.refusal.clone_from(&refusal));
+                known.refusal = refusal;
                 self.block(&paused);
             }
         }
-    }
-
-    fn give_way(&mut self, page: &str, paused: &Paused) {
-        self.hand_over(page, &paused.network_id);
-        self.continue_for_person(page, paused);
     }
 
     /// Detaches the clients, and lifts what would hamper the protected page.
@@ -195,7 +199,7 @@ impl Guard {
             .current
             .take_if(|it| it.loader == text(frame, "loaderId"))
             .is_some_and(|it| it.starter == Starter::Person);
-        (known.requests, known.popup) = (0, false);
+        (known.requested, known.popup) = (None, false);
         target.fresh = false;
         let url = id_in(frame, "unreachableUrl").unwrap_or_else(|| text(frame, "url").into());
         if matches!(target.grip, Grip::Leaving(_)) || mem::take(&mut target.page.withheld) {

@@ -84,15 +84,18 @@ impl Guard {
 
     /// The clients' header overrides went into the request when it began, so they are taken out again.
     pub(super) fn continue_for_person(&mut self, page: &str, paused: &Paused) {
-        if !self.navigations(page).is_some_and(|it| it.shaped) {
+        let Some(uncached) = self.navigations(page).filter(|it| it.shaped).map(|it| it.uncached) else {
             return self.allow(paused);
-        }
+        };
         let headers = [
             ("Accept", DOCUMENT_ACCEPT),
             ("Upgrade-Insecure-Requests", "1"),
             ("User-Agent", text(&self.version, "userAgent")),
         ];
-        let headers = headers.map(|(name, value)| json!({ "name": name, "value": value }));
+        // With the cache off the browser adds these later, unless they are there already.
+        let blanks = [("Pragma", ""), ("Cache-Control", "")].into_iter().filter(|_| uncached);
+        let headers = headers.into_iter().chain(blanks);
+        let headers: Vec<_> = headers.map(|(name, value)| json!({ "name": name, "value": value })).collect();
         let params = json!({ "requestId": paused.id, "headers": headers });
         self.tell(paused.session.as_deref(), "Fetch.continueRequest", params);
     }

@@ -14,6 +14,7 @@ use super::targets::Kind;
 use super::worlds::Worlds;
 use crate::ClientId;
 use crate::denial::Denial;
+use crate::limits::ARMING_TIMEOUT;
 use crate::recent::Recent;
 use crate::table::SessionKind;
 use crate::wire::Command;
@@ -104,6 +105,20 @@ impl Guard {
     pub(super) fn let_go(&mut self, parent: Option<&str>, session: &str) {
         self.tell(Some(session), "Runtime.runIfWaitingForDebugger", json!({}));
         self.tell(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+    }
+
+    /// Lets go of a session that was never used. A service or shared worker takes its leave to run only
+    /// once its thread is there, and would wait for ever if the session ended sooner.
+    pub(super) fn let_start(&mut self, parent: Option<&str>, session: &str, target: &str) {
+        if self.targets.get(target).is_none_or(|it| it.kind != Kind::SiteWorker) {
+            return self.let_go(parent, session);
+        }
+        let (parent, id) = (parent.map(String::from), session.to_owned());
+        self.ask(Some(session), "Runtime.runIfWaitingForDebugger", json!({}), move |guard, _| {
+            guard.tell(parent.as_deref(), "Target.detachFromTarget", json!({ "sessionId": id }));
+        });
+        let id = session.to_owned();
+        self.after(ARMING_TIMEOUT, move |guard| guard.abandon_calls(&id, &Denial::no_session()));
     }
 
     /// Forgets a session that the browser has detached or is about to, with those attached from it.

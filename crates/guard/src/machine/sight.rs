@@ -42,7 +42,7 @@ impl Guard {
         let page = &target.page;
         // Through `opener` its script could steer the protected page.
         let tied = page.opener == Some(Opener::PROTECTED) && target.linked_opener().is_some();
-        if page.holds_protected || page.withheld || tied {
+        if page.holds_protected || page.failed_from_protected || page.withheld || tied {
             return false;
         }
         match target.grip {

@@ -93,6 +93,8 @@ pub struct Page {
     pub previous: bool,
     /// Whether one of its in-process frames is protected.
     pub holds_protected: bool,
+    /// Whether it shows an error page in place of a protected document.
+    pub failed_from_protected: bool,
     /// Whether it could not be armed.
     pub withheld: bool,
     /// What its error page failed to load.

@@ -40,8 +40,14 @@ impl Guard {
         let Some(id) = id_in(info, "targetId").filter(|_| text(info, "type") != "browser") else { return };
         match self.targets.get_mut(&id) {
             Some(target) => {
+                let changed = ["url", "title"].iter().any(|key| target.info[key] != info[key]);
                 target.info = info.clone();
-                self.url_reported(&id, text(info, "url"));
+                if changed && target.page.failed_from_protected {
+                    self.set_url(&id, text(info, "url"));
+                    self.confirm_document(&id);
+                } else {
+                    self.url_reported(&id, text(info, "url"));
+                }
             }
             None => self.add_target(&id, info),
         }
@@ -115,6 +121,9 @@ impl Guard {
             guard.after(CONFIRM_TIMEOUT, move |guard| guard.end_visit(&visit));
             guard.ask(Some(&session.clone()), "Page.getFrameTree", json!({}), move |guard, reply| {
                 let frame = reply.unwrap_or_default()["frameTree"]["frame"].take();
+                if let Some(target) = guard.targets.get_mut(&page) {
+                    target.page.failed_from_protected = frame["unreachableUrl"].is_string();
+                }
                 match id_in(&frame, "unreachableUrl").or_else(|| id_in(&frame, "url")) {
                     Some(url) if guard.policy.refuses(&url) => guard.set_url(&page, &url),
                     Some(_) => {}
