@@ -131,7 +131,7 @@ export async function fixtureServer({ catalog = packaged('data/catalog.json') } 
   ]);
   /** @type {Record<string, string>} */
   const settings = {
-    resolverRules: [...names, targets.vault]
+    resolverRules: [...names, targets.vault, `*.${targets.vault}`]
       .map((name) => `MAP ${name} 127.0.0.1:${web.port}`)
       .concat('MAP * ~NOTFOUND')
       .join(','),

@@ -9,8 +9,8 @@ import { rowStatus, skipReason, summaryLine, tally } from './runner/summary.mjs'
 export { connect } from './runner/cdp.mjs';
 export { remoteFixture } from './runner/remote-fixture.mjs';
 
-/** After this many rows in a row without one answer, the guard counts as hung. */
-const SILENT_ROWS = 3;
+/** After this many rows on end whose control lacks an answer, the guard counts as hung. */
+const STALLED_ROWS = 12;
 
 /**
  * @typedef {object} RunOptions
@@ -84,17 +84,21 @@ export async function run(set, options) {
   const harness = { clientFactory, fixture, timeout, targets: options.targets ?? (await fixture.targets()) };
   /** @type {Map<Row, RowResult>} */
   const results = new Map();
-  let silentRows = 0;
+  let stalledRows = 0;
 
   /** @param {Row} row */
   async function legsOf(row) {
     if (row.described) return allLegs({ status: 'not-run', reason: row.described });
     const reason = skipReason(row, capabilities);
     if (reason) return allLegs({ status: 'skip', reason });
-    if (silentRows >= SILENT_ROWS)
-      return allLegs({ status: 'incomplete', reason: 'the guard stopped answering' });
-    const { legs, silent } = await runLegs(harness, row);
-    silentRows = silent ? silentRows + 1 : 0;
+    if (stalledRows >= STALLED_ROWS) {
+      return allLegs({
+        status: 'incomplete',
+        reason: 'not tried: the guard or the browser stopped answering',
+      });
+    }
+    const legs = await runLegs(harness, row);
+    stalledRows = legs.control.status === 'incomplete' ? stalledRows + 1 : 0;
     return legs;
   }
 

@@ -28,8 +28,14 @@ function stepWas(state) {
 function replyHas(present) {
   return async (scene, { on, method = '', params, contains }, ms) => {
     const sessionId = await scene.session('person', on);
+    const deadline = Date.now() + ms;
     return poll(async () => {
-      const reply = await scene.call('person', method, params, sessionId);
+      // A tab that is changing process refuses for a moment. A refusal at the end is no evidence.
+      const reply = await scene.call('person', method, params, sessionId).catch((error) => {
+        if (Date.now() >= deadline) throw error;
+        return ignoreRefusal(error);
+      });
+      if (reply === undefined) return undefined;
       const evidence = `${method} ${present ? 'shows' : 'lacks'} ${contains}`;
       return mentions(reply, contains) === present ? { evidence, value: reply } : undefined;
     }, ms);

@@ -202,8 +202,7 @@ async function inScene(scene, work, otherwise) {
 /**
  * Runs a row's three legs.
  * @param {Harness} harness @param {Row} row
- * @returns {Promise<{legs: {control: Leg, guarded: Leg, live: Leg}, silent: boolean}>} `silent` says that
- *   the guard answered nothing at all.
+ * @returns {Promise<{control: Leg, guarded: Leg, live: Leg}>}
  */
 export async function runLegs(harness, row) {
   const ordinary = new Scene(harness, row, 'control');
@@ -214,7 +213,7 @@ export async function runLegs(harness, row) {
   );
   if (control.status === 'incomplete' && ordinary.replies.length === 0) {
     const untried = broken(new NoAnswer('the guard answered nothing in the control'));
-    return { legs: { control, guarded: untried, live: untried }, silent: true };
+    return { control, guarded: untried, live: untried };
   }
   const scene = new Scene(harness, row, 'guarded');
   const { guarded, live } = await inScene(
@@ -222,5 +221,5 @@ export async function runLegs(harness, row) {
     () => guardedLegs(scene, delay),
     (leg) => ({ guarded: leg, live: leg }),
   );
-  return { legs: { control, guarded, live }, silent: false };
+  return { control, guarded, live };
 }

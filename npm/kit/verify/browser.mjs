@@ -1,11 +1,15 @@
+/** @import { Defer } from './program.mjs' */
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { packaged } from '../fixture/data.mjs';
 import { startProgram } from './program.mjs';
 
 /** @typedef {{path: string[], value: unknown}} Pref */
+
+/** A cold start on a busy machine takes longer than any one answer. */
+const START_MS = 120_000;
 
 /** Where a catalog browser's executable may be on this OS. @param {any} catalog @param {any} browser */
 function executables(catalog, { macos, windows, linux }) {
@@ -46,7 +50,11 @@ function nest(prefs) {
   const root = Object.create(null);
   for (const { path, value } of prefs) {
     let parent = root;
-    for (const key of path.slice(0, -1)) parent = parent[key] ??= Object.create(null);
+    for (const key of path.slice(0, -1)) {
+      parent = parent[key] ??= Object.create(null);
+      if (typeof parent !== 'object')
+        throw new Error(`cannot set the pref ${path.join('.')}: ${key} has a value`);
+    }
     parent[path[path.length - 1]] = value;
   }
   return root;
@@ -54,33 +62,19 @@ function nest(prefs) {
 
 /**
  * Starts a headless browser on a temporary profile.
- * @param {{executable?: string, flags: string[], prefs: Pref[], timeout: number}} options
+ * @param {{executable?: string, flags: string[], prefs: Pref[], defer: Defer}} options
  */
-export async function startBrowser({ executable, flags, prefs, timeout }) {
+export async function startBrowser({ executable, flags, prefs, defer }) {
   const catalog = packaged('data/catalog.json');
-  const { chromiumArgs, headless, disableFeaturesFlag } = catalog.launch;
+  const { chromiumArgs, headless, disableFeaturesFlag, chromium } = catalog.launch;
   const command = executable ?? firstInstalled(catalog);
   const profile = await mkdtemp(join(tmpdir(), 'almanac-verify-'));
-  const removeProfile = () => rm(profile, { recursive: true, force: true, maxRetries: 10 });
-  try {
-    await mkdir(join(profile, 'Default'));
-    await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(nest(prefs)));
-    const args = [
-      ...chromiumArgs.map((/** @type {string} */ arg) => arg.replace('{profile}', () => profile)),
-      headless,
-      ...flags,
-    ];
-    const program = await startProgram(
-      'the browser',
-      command,
-      [...joinLists(args, disableFeaturesFlag), 'about:blank'],
-      {
-        timeout,
-      },
-    );
-    return { executable: command, url: program.url, close: () => program.close().then(removeProfile) };
-  } catch (error) {
-    await removeProfile();
-    throw error;
-  }
+  defer(() => rm(profile, { recursive: true, force: true, maxRetries: 10 }));
+  const preferences = join(profile, ...chromium.preferences);
+  await mkdir(dirname(preferences), { recursive: true });
+  await writeFile(preferences, JSON.stringify(nest(prefs)));
+  const base = chromiumArgs.map((/** @type {string} */ arg) => arg.replace('{profile}', () => profile));
+  const args = [...joinLists([...base, headless, ...flags], disableFeaturesFlag), chromium.startUrl];
+  const { url } = await startProgram('the browser', command, args, { defer, timeout: START_MS });
+  return { executable: command, url };
 }

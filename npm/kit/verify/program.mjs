@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { messageOf, within } from '../runner/time.mjs';
 
+/** @typedef {(close: () => unknown) => void} Defer Takes what must be stopped afterwards, last first. */
+
 const WEB_SOCKET_URL = /wss?:\/\/[^\s"'\\]+/g;
 const KEPT_LINES = 20;
 const GRACE_MS = 5000;
@@ -10,10 +12,10 @@ const GRACE_MS = 5000;
  * Starts a program in a process group of its own, and waits for it to print a WebSocket URL.
  * @param {string} name What to call it in an error.
  * @param {string} command @param {string[]} args
- * @param {{timeout: number, shell?: boolean, echoed?: string}} options `echoed` is a URL that the program was
- *   given. On stderr, where it is a log's mention, it is passed over.
+ * @param {{defer: Defer, timeout: number, shell?: boolean, echoed?: string}} options `echoed` is a URL that
+ *   the program was given. On stderr, where it is a log's mention, it is passed over.
  */
-export async function startProgram(name, command, args, { timeout, shell = false, echoed }) {
+export async function startProgram(name, command, args, { defer, timeout, shell = false, echoed }) {
   const grouped = process.platform !== 'win32';
   const child = spawn(command, args, { shell, detached: grouped, stdio: ['ignore', 'pipe', 'pipe'] });
   /** @type {string[]} */
@@ -38,12 +40,13 @@ export async function startProgram(name, command, args, { timeout, shell = false
     }
   }
 
-  async function close() {
+  // Deferred before the URL is there: in a group of its own, the program does not hear a Ctrl-C.
+  defer(async () => {
     send('SIGTERM');
     await within(ended, GRACE_MS, name).catch(() => send('SIGKILL'));
     child.stdout.destroy();
     child.stderr.destroy();
-  }
+  });
 
   /** @type {Promise<string>} */
   const printed = new Promise((resolve, reject) => {
@@ -60,9 +63,8 @@ export async function startProgram(name, command, args, { timeout, shell = false
   });
 
   try {
-    return { url: await within(printed, timeout, 'its start'), output, close };
+    return { url: await within(printed, timeout, 'its start'), output };
   } catch (error) {
-    await close();
     throw new Error([`${name} printed no WebSocket URL: ${messageOf(error)}`, ...output].join('\n'));
   }
 }

@@ -7,14 +7,11 @@ import { startBrowser } from './browser.mjs';
 import { startProgram } from './program.mjs';
 import { startTap } from './tap.mjs';
 
-/** A cold start on a busy machine takes longer than any one answer. */
-const BROWSER_START_MS = 120_000;
-
 /**
  * Starts the fixture, the browser and the guard, and runs the set.
  * @param {VectorSet} set
  * @param {ReturnType<typeof import('./options.mjs').readOptions>} options
- * @param {(close: () => unknown) => void} defer Takes what must be stopped afterwards, last first.
+ * @param {import('./program.mjs').Defer} defer
  * @param {(result: RowResult, done: number, total: number) => void} onRow
  */
 export async function verify(set, options, defer, onRow) {
@@ -25,9 +22,8 @@ export async function verify(set, options, defer, onRow) {
     executable: options.browser,
     flags: [...options.browserFlags, ...fixture.browserFlags],
     prefs: [...options.browserPrefs, ...fixture.browserPrefs],
-    timeout: BROWSER_START_MS,
+    defer,
   });
-  defer(browser.close);
   const tap = await startTap(browser.url, options.lag);
   defer(tap.close);
 
@@ -43,7 +39,7 @@ export async function verify(set, options, defer, onRow) {
   const command = options.guard.replaceAll('{cdp}', tap.url);
   let guard;
   try {
-    guard = await startProgram('the guard', command, [], { timeout, shell: true, echoed: tap.url });
+    guard = await startProgram('the guard', command, [], { defer, timeout, shell: true, echoed: tap.url });
   } catch (error) {
     return {
       report: new Report(set, [], capabilities),
@@ -51,7 +47,6 @@ export async function verify(set, options, defer, onRow) {
       guardOutput: messageOf(error).split('\n'),
     };
   }
-  defer(guard.close);
 
   const { url } = guard;
   const clientFactory = async () => ({
