@@ -43,7 +43,7 @@ pub enum Command {
     /// Say whether automation may touch a URL
     Check(check::Args),
     /// Give CDP clients a browser, and keep them out of what is protected
-    Guard(guard::Args),
+    Guard(Box<guard::Args>),
     /// Print the catalog, or check an overlay
     Catalog(catalog::Args),
     /// Record this machine as a corpus case
@@ -67,7 +67,7 @@ impl Command {
             Self::Flags(args) => flags::run(args, catalog()?),
             Self::Policies(args) => policies::run(args, catalog()?),
             Self::Check(args) => check::run(args, catalog()?),
-            Self::Guard(args) => guard::run(args, catalog()?),
+            Self::Guard(args) => guard::run(*args, catalog()?),
             Self::Catalog(args) => catalog::run(args, catalog),
             Self::Capture(args) => capture::run(args, catalog()?),
             Self::Replay(args) => replay::run(args, catalog()?),

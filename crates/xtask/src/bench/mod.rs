@@ -36,7 +36,7 @@ pub fn all(chosen: &[Bench]) -> Result<()> {
     setup::system_packages()?;
     setup::node_modules()?;
     run(&mut command("cargo", "build --locked --release"))?;
-    if chosen.iter().any(|bench| matches!(bench, Bench::Node | Bench::Launch)) {
+    if chosen.contains(&Bench::Node) {
         packages::build_npm(true)?;
     }
     for bench in chosen {
