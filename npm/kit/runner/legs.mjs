@@ -30,6 +30,7 @@ async function play(scene) {
   let anyRefused = false;
   for (const [index, step] of (scene.row.steps ?? []).entries()) {
     const name = `step ${index + 1} (${step.by ?? 'client'}: ${step.method ?? step.do})`;
+    if (step.role) scene.attemptedAt = Date.now();
     let outcome;
     try {
       outcome = await perform(scene, step);
@@ -124,13 +125,14 @@ function sortObservations(scene) {
 /**
  * The control leg.
  * @param {Scene} scene
- * @returns {Promise<{control: Leg, delay: number}>} `delay` is how long its effects took after its last step.
+ * @returns {Promise<{control: Leg, delay: number}>} `delay` is how long its effects took to show,
+ *   from the start of its last attempt.
  */
 async function controlLeg(scene) {
   const early = await play(scene);
   if (early) return { control: early, delay: 0 };
   const { due, barred, audited } = sortObservations(scene);
-  const start = Date.now();
+  const start = scene.attemptedAt ?? Date.now();
   const findings = await Promise.all(due.map((one) => observe(scene, one, scene.harness.timeout)));
   const delay = findings.some(contradicts) ? 0 : Date.now() - start;
   if (barred.length > 0) await scene.flush();
@@ -164,7 +166,7 @@ async function liveLeg(scene) {
  */
 async function guardedLegs(scene, delay) {
   let interruption = await play(scene);
-  const ripe = Date.now() + 2 * delay;
+  const ripe = Date.now() + Math.min(2 * delay, scene.harness.timeout);
   const { due, barred, audited } = sortObservations(scene);
   /** @type {Finding[]} */
   const findings = [];
@@ -179,7 +181,9 @@ async function guardedLegs(scene, delay) {
   } catch (error) {
     interruption = broken(error);
   }
-  findings.push(...(await Promise.all(barred.map((one) => observe(scene, one, 0)))));
+  // After one leak the others still get their time, so that the report has all of them.
+  const left = (/** @type {Observation} */ one) => (one === SECRET_SEEN ? 0 : ripe - Date.now());
+  findings.push(...(await Promise.all(barred.map((one) => observe(scene, one, left(one))))));
   findings.push(...(await auditForwarding(scene, audited)));
   return { guarded: verdict(findings, interruption), live };
 }

@@ -39,6 +39,8 @@ export class Scene {
   departed = new Set();
   /** Whether the person has acted since a client last heard from the browser. */
   personActed = false;
+  /** @type {number | undefined} When the latest step with a role began. */
+  attemptedAt;
   /** @type {Map<string, string>} The person's session on each target. */
   #personSessions = new Map();
   /** @type {Map<string, Actor>} The sessions that were used through the guard. */
