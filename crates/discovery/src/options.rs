@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) loopback_timeout: Option<Duration>,
     pub(crate) engines: Engines,
     pub(crate) tabs: bool,
+    pub(crate) version_only: bool,
     pub(crate) explain: bool,
 }
 
@@ -73,6 +74,12 @@ impl Options {
     /// Whether to give each endpoint's `tabs`.
     pub fn tabs(self, tabs: bool) -> Self {
         Self { tabs, ..self }
+    }
+
+    /// For the launcher, which knows the tabs: asks for no list of them.
+    #[doc(hidden)]
+    pub fn version_only(self, version_only: bool) -> Self {
+        Self { version_only, ..self }
     }
 
     /// Whether to give the list's `skipped`.

@@ -117,7 +117,7 @@ impl<'a> Answer<'a> {
                 self.host = host;
                 true
             }
-            (Reply::Version(version), _) => {
+            (Reply::Version(version), _) if !search.options.version_only => {
                 version.is_browser(search.catalog) || (self.is_named && version.socket_path.is_some())
             }
             _ => false,
