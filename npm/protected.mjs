@@ -232,16 +232,21 @@ function unreadable(text) {
  * @type {(text: string) => URL | undefined}
  */
 function parse(text) {
-  const authority = /^[\0- ]*(?:https?|wss?|ftp|file):[/\\]*([^/\\?#]*)/i.exec(
-    text.replace(/[\t\n\r]/g, ''),
-  )?.[1];
+  const typed = text.replace(/[\t\n\r]/g, '');
+  const authority = /^[\0- ]*(?:https?|wss?|ftp|file):[/\\]*([^/\\?#]*)/i.exec(typed)?.[1];
   const typedHost = authority?.slice(authority.lastIndexOf('@') + 1) ?? '';
   if (typedHost.length > MAX_INTERNATIONAL_HOST && /[^\0-~]|%|xn--/i.test(typedHost)) return undefined;
+  // On Windows, Chromium reads `C:\notes.txt` as a file, where the standard sees the scheme `c`.
+  if (/^[\0- ]*[a-z]:/i.test(typed)) return undefined;
   // A capital sharp s is `ß` to newer parsers and `ss` to older ones.
   if (/\u1e9e/.test(typedHost) || /%e1%ba%9e/i.test(typedHost)) return undefined;
   try {
     const url = new URL(text);
-    return authority === undefined || isStandardHost(url.hostname) ? url : undefined;
+    if (authority !== undefined) return isStandardHost(url.hostname) ? url : undefined;
+    // Chromium finds a host in `chrome:newtab`, where the standard has only a path. With user info, that
+    // host is no exception and names no extension.
+    if (url.host !== '' && !/^[^:]*:\/\/[^/\\]/.test(typed)) url.username = 'disputed';
+    return url;
   } catch {
     return undefined;
   }

@@ -63,7 +63,8 @@ func (m *Matcher) resolve(text string) (*url.Url, Reason) {
 // to parse nor change the host, and the parser takes quadratic time over them.
 func parse(text string) *url.Url {
 	scheme, rest, ok := strings.Cut(clean(text), ":")
-	if !ok {
+	// On Windows, Chromium reads C:\notes.txt as a file, where the standard sees the scheme "c".
+	if !ok || len(scheme) == 1 {
 		return nil
 	}
 	authority, ok := authorityOf(scheme, rest)

@@ -44,6 +44,10 @@ function mustRefuse(setup, [scheme, host, port]) {
   );
 }
 
+/** Caution may cost odd spellings of ordinary sites, but never one in ASCII that lands on a plain host. */
+const isUndisputed = (url, [scheme, host]) =>
+  /^[!-~]*$/.test(url) && !/%|xn--/i.test(url) && /^(http|ws)s?$/.test(scheme) && /^[a-z\d.]+$/.test(host);
+
 /** Runs in Chromium: where each URL lands, and what the JavaScript matcher says on Chromium's own parser. */
 async function askChromium(json) {
   const { urls, source, rules, setups } = JSON.parse(json);
@@ -110,7 +114,10 @@ test(`${COUNT} generated URLs: no language lets through what Chromium resolves t
     const parsed = [...urls.keys()].filter((index) => chromium.landings[index]);
     const forbidden = parsed.filter((index) => mustRefuse(setup, chromium.landings[index]));
     const ordinary = parsed.filter((index) => !mustRefuse(setup, chromium.landings[index]));
-    assert.ok(forbidden.length > COUNT / 5 && ordinary.length > COUNT / 20, 'the URLs fall on both sides');
+    const undisputed = ordinary.filter(
+      (index) => index >= vectors.length && isUndisputed(urls[index], chromium.landings[index]),
+    );
+    assert.ok(forbidden.length > COUNT / 5 && undisputed.length > COUNT / 100, 'the URLs fall on both sides');
 
     for (const [language, answers] of Object.entries(languages)) {
       await t.test(`${language}, setup ${number}`, (t) => {
@@ -121,12 +128,17 @@ test(`${COUNT} generated URLs: no language lets through what Chromium resolves t
           leaks.slice(0, 20).map((index) => JSON.stringify([urls[index], chromium.landings[index]])),
           [],
         );
-        // Caution may cost some odd spellings of ordinary sites, but not many.
+        assert.deepEqual(
+          undisputed
+            .filter((index) => refused[index])
+            .slice(0, 20)
+            .map((index) => urls[index]),
+          [],
+        );
         const cautious = ordinary.filter((index) => refused[index]).length;
         t.diagnostic(
           `refused all ${forbidden.length} forbidden, and ${cautious} of ${ordinary.length} ordinary`,
         );
-        assert.ok(cautious < ordinary.length / 5);
       });
     }
   }

@@ -7,7 +7,7 @@ const HOSTS = words(
     'sliccy.ai.example.test example.test www.example.test other.test bank.test www.bank.test mybank.test localhost ' +
     'stra\u00dfe.test stra\u1e9ee.test strasse.test xn--strae-oqa.test b\u00fccher.test bu\u0308cher.test ' +
     '\u03c2.test \u03a3.test \u05d0.sliccy.ai 1.\u05d0.sliccy.ai 127.0.0.1 127.1 2130706433 0x7f.0.0.1 0177.0.0.01 ' +
-    '0x7f000001 127.0.0.2 127.0x.0.1 127.0.0.1.0 [::1] [0:0::0:1] [::0.0.0.1] [::ffff:127.0.0.1] [[::1]] [::2]',
+    '0x7f000001 127.0.0.2 127.0.0.+1 \uff0573liccy.ai 127.0x.0.1 127.0.0.1.0 [::1] [0:0::0:1] [::0.0.0.1] [::ffff:127.0.0.1] [[::1]] [::2]',
 );
 const PAGES = words('settings newtab new-tab-page blank srcdoc version');
 const WRAPPERS = words('blob: view-source: filesystem: BLOB: view-source:blob: view-source://');

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use url::{Position, Url};
 
-use super::plain::plain_place;
+use super::plain::{PLAIN_SCHEMES, plain_place};
 use super::resolve::{MAX_URL_BYTES, Resolved, may_be_chromium_origin, resolve};
 use super::sites::{Place, Site, SiteSet, WEB_SCHEMES};
 use super::{Layer, Opener, Reason, Refusal, Target, Verdict};
@@ -16,7 +16,7 @@ use crate::model::ProtectedOrigins;
 #[derive(Clone, Debug)]
 pub struct Matcher {
     rules: ProtectedOrigins,
-    /// Whether http and https are free of the rules for whole schemes, as in any sane catalog.
+    /// Whether http(s) and ws(s) are free of the rules for whole schemes, as in any sane catalog.
     web_is_ordinary: bool,
     protected: SiteSet<Reason>,
     layers: Vec<AllowLayer>,
@@ -44,7 +44,8 @@ impl Matcher {
         layers: Vec<AllowLayer>,
     ) -> Self {
         let scheme_rules = [&rules.inner_schemes, &rules.any_schemes, &rules.protected_schemes];
-        let web_is_ordinary = !scheme_rules.into_iter().flatten().any(|scheme| is_web(scheme));
+        let is_plain = |scheme: &String| PLAIN_SCHEMES.iter().any(|(plain, _)| plain == scheme);
+        let web_is_ordinary = !scheme_rules.into_iter().flatten().any(is_plain);
         Self { rules, web_is_ordinary, protected, layers }
     }
 
@@ -159,7 +160,7 @@ impl Matcher {
         if self.web_is_ordinary
             && let Some(place) = plain_place(text, &self.rules.inner_schemes)
         {
-            return self.judge_place(place);
+            return self.judge_place(Place { scheme: read_scheme(place.scheme), ..place });
         }
         match resolve(&self.rules, text) {
             Err(reason) => self.refuse(reason),
@@ -184,11 +185,11 @@ impl Matcher {
     }
 
     fn has_protected_scheme(&self, url: &Url, judged_as: &str) -> bool {
-        let listed =
-            |schemes: &[String]| schemes.iter().any(|scheme| scheme == url.scheme() || scheme == judged_as);
-        let is_this_page = |page: &String| page.eq_ignore_ascii_case(&url[..Position::AfterHost]);
+        let (own, page) = (url.scheme(), &url[..Position::AfterHost]);
+        let listed = |schemes: &[String]| schemes.iter().any(|scheme| scheme == own || scheme == judged_as);
+        let is_this_page = |exception: &String| exception.eq_ignore_ascii_case(page);
         // Chromium ends these schemes' hosts at a backslash, which the standard reads as user info.
-        let is_exception = || !has_user_info(url) && self.rules.scheme_exceptions.iter().any(is_this_page);
+        let is_exception = || self.rules.scheme_exceptions.iter().any(is_this_page) && !has_user_info(url);
         listed(&self.rules.any_schemes) || (listed(&self.rules.protected_schemes) && !is_exception())
     }
 

@@ -1,10 +1,15 @@
 //! A short cut for the URLs that browsers report: those whose authority is canonical already.
 
+use std::net::Ipv4Addr;
+
 use super::MAX_URL_BYTES;
 use super::sites::Place;
 
-/// Where `text` points, if it is an http(s) URL, in at most one of `wrappers`, whose host a parser
-/// would leave as it is. What follows an authority can neither fail to parse nor change the host.
+/// The schemes that can take the short cut, with their default ports.
+pub(super) const PLAIN_SCHEMES: [(&str, u16); 4] = [("https", 443), ("http", 80), ("wss", 443), ("ws", 80)];
+
+/// Where `text` points, if it is an http(s) or ws(s) URL, in at most one of `wrappers`, whose host a
+/// parser would leave as it is. What follows an authority can neither fail to parse nor change the host.
 pub(super) fn plain_place<'a>(text: &'a str, wrappers: &[String]) -> Option<Place<'a>> {
     let unwrap = |wrapper: &String| text.strip_prefix(wrapper.as_str())?.strip_prefix(':');
     if text.len() > MAX_URL_BYTES {
@@ -14,10 +19,9 @@ pub(super) fn plain_place<'a>(text: &'a str, wrappers: &[String]) -> Option<Plac
 }
 
 fn place_of(text: &str) -> Option<Place<'_>> {
-    let (scheme, default_port, rest) = match text.strip_prefix("https://") {
-        Some(rest) => ("https", 443, rest),
-        None => ("http", 80, text.strip_prefix("http://")?),
-    };
+    let (scheme, default_port, rest) = PLAIN_SCHEMES
+        .into_iter()
+        .find_map(|(scheme, port)| Some((scheme, port, text.strip_prefix(scheme)?.strip_prefix("://")?)))?;
     let (host, rest) = split_while(rest, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'));
     let (port, rest) =
         match rest.strip_prefix(':').map(|rest| split_while(rest, |byte| byte.is_ascii_digit())) {
@@ -25,7 +29,9 @@ fn place_of(text: &str) -> Option<Place<'_>> {
             None => (default_port, rest),
         };
     let authority_ends = matches!(rest.bytes().next(), None | Some(b'/' | b'?' | b'#'));
-    (authority_ends && is_plain_name(host.as_bytes())).then_some(Place { scheme, host, port: Some(port) })
+    // The standard library takes four decimal numbers without leading zeros, and nothing else.
+    let is_canonical = || is_plain_name(host.as_bytes()) || host.parse::<Ipv4Addr>().is_ok();
+    (authority_ends && is_canonical()).then_some(Place { scheme, host, port: Some(port) })
 }
 
 /// Neither an address, whose last label is a number, nor Punycode, which must be checked.

@@ -21,7 +21,8 @@ pub(super) fn resolve(rules: &ProtectedOrigins, text: &str) -> Result<Resolved, 
     if text.len() > MAX_URL_BYTES {
         return Err(Reason::TooLong);
     }
-    if NO_URL.contains(&text) {
+    // Every new tab and frame is blank, so that is worth knowing without the parser.
+    if NO_URL.contains(&text) || (text.starts_with("about:") && is_inheriting(rules, text)) {
         return Ok(Resolved::Inheriting);
     }
     let mut url = parse(text)?;
@@ -34,7 +35,7 @@ pub(super) fn resolve(rules: &ProtectedOrigins, text: &str) -> Result<Resolved, 
         url = parse(after_scheme(&url))?;
     }
     if url.scheme() == "about" {
-        if rules.inheriting.iter().any(|inheriting| inheriting == &url[..Position::AfterPath]) {
+        if is_inheriting(rules, &url[..Position::AfterPath]) {
             return Ok(Resolved::Inheriting);
         }
         url = parse(&format!("{}://{}", rules.about_scheme, after_scheme(&url)))?;
@@ -42,19 +43,31 @@ pub(super) fn resolve(rules: &ProtectedOrigins, text: &str) -> Result<Resolved, 
     Ok(Resolved::Url(url))
 }
 
+fn is_inheriting(rules: &ProtectedOrigins, page: &str) -> bool {
+    rules.inheriting.iter().any(|inheriting| inheriting == page)
+}
+
 fn after_scheme(url: &Url) -> &str {
     &url.as_str()[url.scheme().len() + 1..]
 }
 
 fn parse(text: &str) -> Result<Url, Reason> {
-    Url::parse(text).ok().filter(|url| !has_capital_sharp_s(url, text)).ok_or(Reason::Unparseable)
+    match Url::parse(text) {
+        Ok(url) if !is_drive_path(&url) && !has_capital_sharp_s(&url, text) => Ok(url),
+        _ => Err(Reason::Unparseable),
+    }
+}
+
+/// On Windows, Chromium reads `C:\notes.txt` as a file, where the standard sees the scheme `c`.
+fn is_drive_path(url: &Url) -> bool {
+    url.scheme().len() == 1
 }
 
 /// Whether the host was typed with `ẞ`, which is `ß` to newer parsers and `ss` to older ones.
 fn has_capital_sharp_s(url: &Url, text: &str) -> bool {
+    let is_punycode = |host: &str| host.as_bytes().windows(2).any(|pair| pair == b"--");
     // `%9e` may be split by tabs, so any percent sign is worth the closer look.
-    let suspect = url.is_special() && (text.contains('%') || (!text.is_ascii() && text.contains('ẞ')));
-    if !suspect || !url.host_str().is_some_and(|host| host.contains("xn--")) {
+    if !url.domain().is_some_and(is_punycode) || !text.contains(['%', 'ẞ']) || !url.is_special() {
         return false;
     }
     let typed = text.replace(['\t', '\n', '\r'], "").to_ascii_lowercase();

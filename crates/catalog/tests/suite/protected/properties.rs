@@ -56,15 +56,39 @@ fn a_url_and_its_canonical_form_get_one_verdict() {
 
 #[test]
 fn the_short_cut_for_plain_urls_agrees_with_the_parser() {
-    let matcher = builder().allow(layer("job", &["http://a:80", "https://a.a:*", "*.x"])).build().unwrap();
-    let start = prop::sample::select(&["https://", "http://", "blob:https://", "view-source:http://"][..]);
-    let pieces =
-        ["a", "a", ".", ".", "sliccy.ai", "x", "xn", "-", "0", "0x", ":", ":80", "65536", "/", "?", "@", " "];
+    let matcher =
+        builder().allow(layer("job", &["http://a:80", "https://a.a:*", "*.x", "1.0.0.8"])).build().unwrap();
+    let start = prop::sample::select(
+        &["https://", "http://", "ws://", "wss://", "blob:https://", "view-source:http://"][..],
+    );
+    let pieces = [
+        "a",
+        "a",
+        ".",
+        ".",
+        "sliccy.ai",
+        "x",
+        "xn",
+        "-",
+        "0",
+        "0x",
+        ":",
+        ":80",
+        "65536",
+        "1.0.0.",
+        "8",
+        "010",
+        "/",
+        "?",
+        "@",
+        " ",
+    ];
     let plain = (start, vec(prop::sample::select(pieces.to_vec()), 0..7))
         .prop_map(|(start, pieces)| start.to_owned() + &pieces.concat());
     // A leading space changes nothing for the parser, and rules the short cut out.
     let property = |text: String| {
         prop_assert_eq!(matcher.url(&text), matcher.url(&format!(" {text}")));
+        prop_assert_eq!(matcher.request(&text), matcher.request(&format!(" {text}")));
         Ok(())
     };
     runner(10_000).run(&plain, property).unwrap();
