@@ -243,9 +243,9 @@ function parse(text) {
   try {
     const url = new URL(text);
     if (authority !== undefined) return isStandardHost(url.hostname) ? url : undefined;
-    // Chromium finds a host in `chrome:newtab`, where the standard has only a path. With user info, that
-    // host is no exception and names no extension.
-    if (url.host !== '' && !/^[^:]*:\/\/[^/\\]/.test(typed)) url.username = 'disputed';
+    // Chromium finds a host in `chrome:newtab`, where the standard has only a path. The stand-in is no
+    // exception and names no extension, so the verdict is the standard's.
+    if (url.host !== '' && !/^[^:]*:\/\/[^/\\]/.test(typed)) url.hostname = 'disputed.invalid';
     return url;
   } catch {
     return undefined;

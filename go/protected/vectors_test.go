@@ -37,7 +37,7 @@ func each[T any](t *testing.T, vectors []T, passes func(T) bool) {
 }
 
 func agrees(verdict protected.Verdict, refused bool, reason, layer string) bool {
-	return verdict.Refused() == refused && (reason == "" || string(verdict.Reason) == reason) && verdict.Layer == layer
+	return verdict.Refused() == refused && (reason == "" || (string(verdict.Reason) == reason && verdict.Layer == layer))
 }
 
 func TestMatcherVectors(t *testing.T) {

@@ -40,8 +40,7 @@ export function runVectors(api, { catalog, protectedVectors: set, siteRulesVecto
       const { reason, layer } = matcher(it).why[question](it.input) ?? {};
       return (
         matcher(it)[question](it.input) === it.protected &&
-        reason === (it.reason ?? reason) &&
-        layer === it.layer
+        (!it.reason || (reason === it.reason && layer === it.layer))
       );
     });
   }

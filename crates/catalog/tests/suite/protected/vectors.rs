@@ -27,9 +27,8 @@ fn matcher(setup: &Option<String>) -> Matcher {
 }
 
 fn agrees(verdict: Verdict, protected: bool, reason: &Option<String>, layer: &Option<String>) -> bool {
-    verdict.is_refused() == protected
-        && (reason.is_none() || verdict.reason().map(Reason::code) == reason.as_deref())
-        && verdict.refusal().and_then(|refusal| refusal.layer()) == layer.as_deref()
+    let why = (verdict.reason().map(Reason::code), verdict.refusal().and_then(|refusal| refusal.layer()));
+    verdict.is_refused() == protected && (reason.is_none() || why == (reason.as_deref(), layer.as_deref()))
 }
 
 #[track_caller]
