@@ -36,15 +36,14 @@ mod watch;
 pub use crate::{
     address::{AddressError, CdpAddress, hide_secrets},
     capture::{Capture, capture},
-    endpoints::{verify, verify_profile},
+    endpoints::verify,
+    installed::describe_executable,
     list::*,
     machine::Machine,
     options::{Engines, Options, UnknownName},
     pick::{NoPick, pick},
     pipeline::discover,
     process::{BrowserProcess, browser_processes},
-    profile::{LockState, PortFile, ProfileLock, approval_mode, profile_lock},
+    profile::{LockState, PortFile, ProfileLock, profile_lock},
     watch::{Change, Event, Watcher},
 };
-
-pub use crate::installed::{describe_executable, scan as scan_installed};

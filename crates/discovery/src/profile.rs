@@ -89,7 +89,7 @@ pub fn profile_lock(catalog: &Catalog, machine: &dyn Machine, dir: &str) -> Opti
 }
 
 /// Whether a user-data dir has approval mode on, or `None` if its `Local State` cannot be read.
-pub fn approval_mode(catalog: &Catalog, machine: &dyn Machine, dir: &str) -> Option<bool> {
+pub(crate) fn approval_mode(catalog: &Catalog, machine: &dyn Machine, dir: &str) -> Option<bool> {
     let signs = &signs(catalog).chromium;
     let bytes = machine.read(&machine.os().join(dir, [&signs.local_state]), MAX_LOCAL_STATE).ok()?;
     let state: Value = serde_json::from_slice(&bytes).ok()?;

@@ -52,6 +52,9 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
         Err(error) if !args.launch => return Err(error.into()),
         _ => launched(&args, catalog, &machine)?,
     };
+    if entry.endpoint.as_ref().is_some_and(|it| it.ws_only && it.user_data_dir.is_some()) {
+        output::note("this browser is in approval mode: an attach waits until you allow it in its window");
+    }
     if args.list.json { output::json(&entry) } else { output::line(output::plain(entry.target())) }?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,8 +7,8 @@ use super::ask::Answer;
 use super::candidate::{Candidate, FileClaim};
 use super::reply::{Reply, Version, socket_path};
 use crate::machine::HttpError;
-use crate::profile::signs;
-use crate::{BrowserProcess, LockState, SkipCode, Source, approval_mode, profile_lock, rank};
+use crate::profile::{approval_mode, signs};
+use crate::{BrowserProcess, LockState, SkipCode, Source, profile_lock, rank};
 
 /// Why a candidate is dropped.
 pub(super) type Rejection = (SkipCode, String);

@@ -13,12 +13,12 @@ pub(crate) mod reply;
 use std::cell::OnceCell;
 use std::io;
 
-use browser_almanac::{Catalog, Engine};
+use browser_almanac::Catalog;
 
 use self::candidate::Candidate;
 use crate::known_dirs::KnownDirs;
 use crate::machine::Process;
-use crate::{CdpAddress, Endpoint, Machine, Options, SkipCode, Skipped, Source};
+use crate::{CdpAddress, Endpoint, Machine, Options, Skipped, Source};
 
 /// An endpoint, and the address that it is ranked by.
 pub(crate) struct Running {
@@ -84,27 +84,10 @@ pub fn verify(
     address: &CdpAddress,
     options: &Options,
 ) -> Result<Endpoint, Box<Skipped>> {
-    let candidate = Candidate::new(Source::FLAG, address.clone());
-    Search::new(catalog, machine, options).only(&[candidate], address.host(), Vec::new())
-}
-
-/// The browser that runs on one user-data dir, going by its port file, or why there is none.
-pub fn verify_profile(
-    catalog: &Catalog,
-    machine: &dyn Machine,
-    dir: &str,
-    options: &Options,
-) -> Result<Endpoint, Box<Skipped>> {
-    let search = Search::new(catalog, machine, options);
-    let mut skipped = vec![Skipped {
-        user_data_dir: Some(dir.to_owned()),
-        ..Skipped::new(Source::PORT_FILE, SkipCode::NO_PORT_FILE, "it has no port file").at_path(dir)
-    }];
-    let candidates: Vec<_> = [Engine::CHROMIUM, Engine::GECKO]
-        .iter()
-        .filter_map(|engine| from_files::read(&search, Source::PORT_FILE, dir, engine, &mut skipped))
-        .collect();
-    search.only(&candidates, "", skipped)
+    let (candidate, mut skipped) = (Candidate::new(Source::FLAG, address.clone()), Vec::new());
+    let found = Search::new(catalog, machine, options).settle(&[candidate], &mut skipped);
+    let nearest = found.into_iter().min_by_key(|it| it.host != address.host());
+    nearest.map(|it| it.endpoint).ok_or_else(|| skipped.pop().expect("what is not found has a reason").into())
 }
 
 impl<'a> Search<'a> {
@@ -127,18 +110,5 @@ impl<'a> Search<'a> {
             .iter()
             .map(|group| describe::describe(self, group, skipped))
             .collect()
-    }
-
-    /// The endpoint on `host`, or else the first, or else the last reason.
-    fn only(
-        &self,
-        candidates: &[Candidate],
-        host: &str,
-        mut skipped: Vec<Skipped>,
-    ) -> Result<Endpoint, Box<Skipped>> {
-        let found = self.settle(candidates, &mut skipped).into_iter().min_by_key(|it| it.host != host);
-        found
-            .map(|it| it.endpoint)
-            .ok_or_else(|| skipped.pop().expect("what is not found has a reason").into())
     }
 }

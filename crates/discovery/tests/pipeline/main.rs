@@ -1,6 +1,7 @@
-//! Discovery on fake machines, through the public API.
+//! Discovery through the public API.
 
 mod capture;
+mod library;
 mod properties;
 mod scale;
 

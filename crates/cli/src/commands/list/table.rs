@@ -81,7 +81,7 @@ pub fn reason(skipped: &Skipped) -> String {
     format!("{}{mend}", skipped.reason)
 }
 
-pub fn skipped_table(skipped: &[Skipped]) -> Table {
+fn skipped_table(skipped: &[Skipped]) -> Table {
     let mut table = Table::default();
     table.row(HEADING, ["  SKIPPED", "SOURCE", "REASON"]);
     for skip in skipped {

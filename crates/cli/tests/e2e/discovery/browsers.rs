@@ -91,6 +91,7 @@ fn chromium_in_approval_mode() {
             (&endpoint["source"], &endpoint["pid"]),
             (&json!("devtools-active-port"), &json!(browser.pid()))
         );
+        assert!(home.run(&["pick", PATIENT]).succeeds().stderr.contains("approval mode"));
         assert_eq!(skipped(&list_after_end(&home, &[], browser), "stale-port-file").len(), 1);
     });
 }
