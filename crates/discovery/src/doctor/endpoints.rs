@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use super::exam::{Exam, port_of};
-use super::{Finding, FindingCode, Status, Subject, SubjectKind};
+use super::{Finding, FindingCode, Severity, Status, Subject, SubjectKind};
 use crate::machine::Listener;
 use crate::{Endpoint, Entry};
 
@@ -15,7 +15,7 @@ pub(super) fn examine(exam: &Exam<'_>) -> Vec<Subject> {
         let policy = exam.install_of(browser).and_then(|it| it.policy.as_ref()).map(|policy| {
             let finding = exam.policy(policy);
             let cause = format!("{} It answers, but may refuse to attach to pages.", finding.cause);
-            Finding { severity: super::Severity::WARNING, cause, ..finding }
+            Finding { severity: Severity::WARNING, cause, ..finding }
         });
         let findings = [
             exposure(exam, endpoint, browser),

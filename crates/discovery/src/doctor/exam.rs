@@ -58,6 +58,12 @@ impl<'a> Exam<'a> {
         })
     }
 
+    /// Whether `dir` is where a browser keeps a person's own profile.
+    pub fn is_everyday_profile(&self, dir: &str) -> bool {
+        self.dirs.browser(dir).is_some()
+            || self.dirs.gecko_profiles(&mut Vec::new()).iter().any(|it| self.is_same_dir(Some(it), dir))
+    }
+
     /// The live process that the lock in `dir` names.
     pub fn holder(&self, dir: &str) -> Option<u32> {
         let lock = profile_lock(self.catalog, self.machine, dir)?;

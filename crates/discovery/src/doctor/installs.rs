@@ -1,5 +1,7 @@
 //! Browsers and apps that are installed.
 
+use browser_almanac::Engine;
+
 use super::exam::{Exam, sentence};
 use super::{Finding, FindingCode, Status, Subject, SubjectKind, processes};
 use crate::installed::WSL_ORIGIN;
@@ -52,7 +54,7 @@ fn across_wsl(exam: &Exam<'_>, install: &Installed) -> Finding {
         "Install a Linux browser, or set networkingMode=mirrored in .wslconfig and start this one by hand.";
     let finding = Finding::error(FindingCode::WSL, cause).mend(mend);
     match (discovery.probe_ports.first(), &install.user_data_dir) {
-        (Some(port), Some(dir)) if install.engine == browser_almanac::Engine::CHROMIUM => finding.by([
+        (Some(port), Some(dir)) if install.engine == Engine::CHROMIUM => finding.by([
             install.executable.clone(),
             format!("{}={port}", discovery.process.port_flag),
             format!("{}={dir} Debugging", discovery.process.user_data_dir_flag),

@@ -58,10 +58,15 @@ fn cause(exam: &Exam<'_>, process: &BrowserProcess, dir: Option<&str>, skipped: 
         Finding::error(FindingCode::DEFAULT_DIR, sentence(&skipped.reason))
             .mend("Launch it on a profile of its own.")
             .by(exam.launch(browser))
+    } else if *code == SkipCode::MALFORMED && process.port.is_none() {
+        let flag = &exam.catalog.discovery.process.port_flag;
+        Finding::error(FindingCode::BAD_FLAG, sentence(&skipped.reason))
+            .mend(format_args!("Close it, and start it with {flag}=PORT, with no space, or launch it."))
+            .by(relaunch)
     } else if let Some(taken) = port_taken(exam, process, skipped) {
         taken.mend("Close it and launch it again, on a free port.").by(relaunch)
     } else {
-        let cause = format_args!("It was given a debugging flag, but does not answer: {}.", skipped.reason);
+        let cause = format_args!("It was given a debugging flag, but cannot be reached: {}.", skipped.reason);
         Finding::error(FindingCode::NO_ANSWER, cause)
             .mend(
                 "If it has only just started, wait. Otherwise close it and launch it again, which shows why.",
@@ -83,7 +88,7 @@ pub(super) fn held_profile(exam: &Exam<'_>, pid: u32, browser: Option<&str>, dir
     let profile = dir.unwrap_or("its profile");
     let cause = format_args!("Process {pid} holds {profile} and has no debugging port.");
     let finding = Finding::error(FindingCode::HELD_PROFILE, cause);
-    match dir.filter(|dir| exam.dirs.browser(dir).is_none()) {
+    match dir.filter(|dir| !exam.is_everyday_profile(dir)) {
         Some(dir) => finding
             .mend("Close that browser, then launch it again with debugging.")
             .by(exam.launch_on(browser, Some(dir))),

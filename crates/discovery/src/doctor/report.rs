@@ -61,6 +61,8 @@ browser_almanac::vocabulary! {
         DEFAULT_DIR = "default-dir",
         /// The browser is debugged through a pipe, which only its parent holds.
         PIPE_ONLY = "pipe-only",
+        /// The browser's port flag has no number that it can read.
+        BAD_FLAG = "bad-flag",
         /// A profile is open in a browser that has no debugging port.
         HELD_PROFILE = "held-profile",
         /// A profile's lock names another computer.

@@ -4,16 +4,21 @@ use browser_almanac::{Catalog, Os};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::Engines;
 use crate::replay::{Case, default_home};
 
 const CHROME: &str = r"C:\Program Files\Google\Chrome\Application\chrome.exe";
 
-fn report(os: Os, mut case: Value) -> Report {
+fn report(os: Os, case: Value) -> Report {
+    report_with(os, case, &Options::new())
+}
+
+fn report_with(os: Os, mut case: Value, options: &Options) -> Report {
     case["description"] = "".into();
     case["needs"] = json!([]);
     case["env"]["DISPLAY"] = ":0".into();
     let (catalog, case) = (Catalog::embedded(), Case::parse(&case.to_string()).unwrap());
-    diagnose(catalog, &case.machine(catalog, os, default_home(os)).unwrap(), &Options::new())
+    diagnose(catalog, &case.machine(catalog, os, default_home(os)).unwrap(), options)
 }
 
 /// Each subject as `ID STATUS`, and then each of its findings as `CODE: COMMAND`.
@@ -49,6 +54,24 @@ fn an_everyday_browser_holds_its_default_profile_and_its_helpers_are_no_browsers
     );
     assert_eq!(outline(&report), ["pid:7 blocked", "held-profile: almanac launch --browser chrome"]);
     assert!(report.subjects[0].path.as_ref().unwrap().ends_with("Google/Chrome"));
+}
+
+#[test]
+fn an_everyday_firefox_is_left_open_and_its_profile_alone() {
+    let case = json!({
+        "links": {"{home}/.mozilla/firefox/a.default/lock": "127.0.1.1:+7"},
+        "processes": [{"pid": 7, "argv": ["/usr/bin/firefox"]}],
+    });
+    let report = report_with(Os::Linux, case, &Options::new().engines(Engines::Gecko));
+    assert_eq!(outline(&report), ["pid:7 blocked", "held-profile: almanac launch --browser firefox"]);
+    assert!(report.subjects[0].path.as_ref().unwrap().ends_with("a.default"));
+}
+
+#[test]
+fn a_port_flag_without_a_number_is_named() {
+    let process = json!({"pid": 7, "argv": ["/usr/bin/chromium", "--remote-debugging-port=nine"]});
+    let report = report(Os::Linux, json!({"processes": [process]}));
+    assert_eq!(outline(&report), ["pid:7 blocked", "bad-flag: almanac launch --browser chromium"]);
 }
 
 #[test]

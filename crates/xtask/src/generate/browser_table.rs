@@ -42,7 +42,8 @@ Beyond the schema, `almanac catalog validate` checks that:
 
 - Only Chromium and Firefox ESR on Debian were run. The other entries come from vendors' documents,
   package recipes and other programs' source; see [platforms](platforms.md).
-- An empty cell means that no such build or location is confirmed, not that none exists.
+- An empty cell means that no such build or location is confirmed, not that none exists. Where the
+  policy cell is empty, a managed policy can go unnoticed.
 - Firefox ESR is told from Firefox only on Linux, where it has a command of its own. On Windows,
   ungoogled-chromium is listed as Chromium.
 "#;
