@@ -96,7 +96,9 @@ impl Browser {
         let status = self.process.end(was_asked);
         self.is_owned = false;
         self.records.remove(&self.record);
-        self.socket_dir.take().map(SocketDir::remove);
+        if let Some(dir) = self.socket_dir.take() {
+            dir.remove();
+        }
         status.map_err(Error::io("wait for", &self.record.browser))
     }
 

@@ -213,7 +213,8 @@ impl<'a> Launcher<'a> {
             return Ok(None);
         };
         let url = &endpoint.web_socket_debugger_url;
-        let Ok(now) = ask_port(self.catalog, machine, url, deadline.left()) else {
+        let options = almanac_discovery::Options::new().timeout(deadline.left());
+        let Ok(now) = ask_port(self.catalog, machine, url, options) else {
             return if record.is_running() {
                 Err(prepared.held_by(&record, "but does not answer"))
             } else {

@@ -41,18 +41,17 @@ impl<'a> Deadline<'a> {
     }
 }
 
-/// Asks the browser on this WebSocket's port for its version.
+/// Asks the browser on this WebSocket's port who it is.
 pub fn ask_port(
     catalog: &Catalog,
     machine: &dyn Machine,
     url: &str,
-    limit: Duration,
+    options: Options,
 ) -> Result<Endpoint, String> {
     let authority = url.strip_prefix("ws://").and_then(|rest| rest.split('/').next()).unwrap_or_default();
     let address: CdpAddress =
         authority.parse().map_err(|_| format!("it listens on {url:?}, which is no address"))?;
-    let options = Options::new().engines(Engines::All).timeout(limit);
-    verify(catalog, machine, &address, &options)
+    verify(catalog, machine, &address, &options.engines(Engines::All))
         .map_err(|skipped| format!("on {authority}, {}", skipped.reason))
 }
 
@@ -95,6 +94,9 @@ impl<'a> Startup<'a> {
     /// The endpoint, once it has answered on the port that it announced.
     pub fn on_port(mut self, machine: &dyn Machine) -> Result<Endpoint, Error> {
         let marker = LaunchRules::of(self.catalog).engine(&self.plan.engine).listening;
+        // A starting browser is slow to list its tabs, and the endpoint tells only of seven's.
+        let opens_seven =
+            self.plan.start_urls.iter().any(|url| self.catalog.seven_origin(url, &[]).is_some());
         let (mut url, mut waiting_for) = (None, "it opened no debugging port".to_owned());
         loop {
             let has_news = self.check(&waiting_for)?;
@@ -102,7 +104,8 @@ impl<'a> Startup<'a> {
                 url = announced_url(&self.log.text(), marker);
             }
             if let Some(url) = &url {
-                match ask_port(self.catalog, machine, url, self.deadline.left().min(LONGEST_REQUEST)) {
+                let options = Options::new().timeout(self.deadline.left().min(LONGEST_REQUEST));
+                match ask_port(self.catalog, machine, url, options.version_only(!opens_seven)) {
                     Ok(endpoint) => return Ok(endpoint),
                     Err(problem) => waiting_for = problem,
                 }

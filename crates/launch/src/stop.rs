@@ -58,7 +58,9 @@ pub fn stop(catalog: &Catalog, name: &str) -> Result<Stopped, Error> {
         return Err(Error::Io { action: format!("stop process {}", record.pid), error });
     }
     records.remove(&record);
-    socket_dir.map(SocketDir::remove);
+    if let Some(dir) = socket_dir {
+        dir.remove();
+    }
     if let Some(dir) = orphaned_profile {
         fs::remove_dir_all(&dir).map_err(Error::io("remove", &dir))?;
     }

@@ -7,7 +7,7 @@ use almanac_launch::Policies;
 use anyhow::Result;
 use browser_almanac::Catalog;
 
-use super::launch::failure;
+use super::launch::{failure, typed_path};
 use crate::context::{read_input, usage};
 use crate::output;
 
@@ -18,11 +18,11 @@ pub struct Args {
     browser: Option<String>,
 
     /// Write to this folder instead
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = typed_path::<PathBuf>)]
     dir: Option<PathBuf>,
 
     /// Lay the policies in this JSON file over the catalog's; null removes one
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = typed_path::<PathBuf>)]
     merge: Option<PathBuf>,
 
     /// Write them as almanac.json, and print that file's path

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use browser_almanac::Catalog;
 
-use super::launch::failure;
+use super::launch::{failure, typed_path};
 use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Its id in `almanac list`, its profile's name or folder, its WebSocket URL, or its pid
-    #[arg(value_name = "ID|PROFILE")]
+    #[arg(value_name = "ID|PROFILE", value_parser = typed_path::<String>)]
     name: String,
 }
 

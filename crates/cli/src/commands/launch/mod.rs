@@ -13,7 +13,7 @@ use almanac_launch::{Error, Launcher, Options, Plan};
 use anyhow::Result;
 use browser_almanac::{Catalog, Os};
 
-pub use self::options::LaunchOptions;
+pub use self::options::{LaunchOptions, typed_path};
 use crate::context::usage;
 use crate::output;
 

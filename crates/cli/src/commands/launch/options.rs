@@ -1,5 +1,7 @@
 //! The options that `flags`, `launch` and `guard` share.
 
+use std::convert::Infallible;
+use std::env;
 use std::path::{self, Path};
 use std::time::Duration;
 
@@ -10,7 +12,7 @@ use browser_almanac::Catalog;
 #[command(next_help_heading = "Launch options")]
 pub struct LaunchOptions {
     /// A catalog id or an executable [default: CHROME_PATH, or the best installed]
-    #[arg(long, value_name = "ID|PATH")]
+    #[arg(long, value_name = "ID|PATH", value_parser = typed_path::<String>)]
     pub browser: Option<String>,
 
     /// One of seven's profiles, or `six` for six's own [default: the browser's id]
@@ -18,7 +20,7 @@ pub struct LaunchOptions {
     pub profile: Option<String>,
 
     /// Use this folder as the profile
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = typed_path::<String>)]
     pub user_data_dir: Option<String>,
 
     /// Use a new profile, stay in the foreground, and delete it at the end
@@ -110,6 +112,12 @@ impl LaunchOptions {
         }
         launcher
     }
+}
+
+/// A path with a leading `~` read as the home folder. Shells leave the one in `--option=~/x` as it is.
+pub fn typed_path<T: From<String>>(text: &str) -> Result<T, Infallible> {
+    let in_home = Path::new(text).strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
+    Ok(in_home.map_or_else(|| text.to_owned(), |path| path.to_string_lossy().into_owned()).into())
 }
 
 /// The absolute path of a start URL that names a file here.

@@ -48,6 +48,16 @@ fn chrome_path_comes_first_and_is_never_passed_over() {
 }
 
 #[test]
+fn a_tilde_that_the_shell_left_means_the_home() {
+    let home = Home::new();
+    let path = script(&home, "mine", "exit 1");
+    let plan = home.run(&["flags", "--json", "--browser=~/mine", "--user-data-dir=~/data"]).succeeds().json();
+    let command = plan["command"].as_array().unwrap();
+    assert_eq!(command[0], json!(path));
+    assert!(command.contains(&json!(format!("--user-data-dir={}/data", home.path().display()))), "{plan}");
+}
+
+#[test]
 fn bad_input_is_named_before_anything_starts() {
     let home = Home::new();
     for (args, words) in [
