@@ -1,6 +1,7 @@
-//! The crates and the command. Both build in the usual target folder, to reuse its dependencies.
+//! The crates and the command.
 
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
@@ -15,11 +16,9 @@ const PUBLISHED: [&str; 5] =
 /// `cargo install --git`, from the release's tag.
 pub fn check_command(scratch: &Path, release: &Release) -> Result<()> {
     let prefix = scratch.join("command-user");
-    run(command("cargo", "install --quiet --locked --debug almanac-cli")
+    run(cargo_in(scratch, "install --quiet --locked --debug almanac-cli")
         .args(["--git", &release.url, "--tag", &format!("v{VERSION}"), "--root"])
-        .arg(&prefix)
-        .env("CARGO_TARGET_DIR", target_dir())
-        .current_dir(scratch))?;
+        .arg(&prefix))?;
     let bin = prefix.join("bin");
     examples::expect(examples::isolated(bin.join("almanac"), &prefix).arg("--version"), &[VERSION])?;
     let path = env::var_os("PATH").unwrap_or_default();
@@ -66,9 +65,15 @@ debug = false
     fs::write(project.join("Cargo.toml"), manifest)?;
     fs::copy(root().join("Cargo.lock"), project.join("Cargo.lock"))?;
     fs::write(project.join("src/main.rs"), fs::read(examples::path("list.rs"))?)?;
-    run(command("cargo", "build --quiet --workspace")
-        .env("CARGO_TARGET_DIR", target_dir())
-        .current_dir(&project))?;
+    run(&mut cargo_in(&project, "build --quiet --workspace"))?;
     let example = target_dir().join("debug/almanac-example");
     examples::expect(&mut examples::isolated(example, &project), &["Chromium"])
+}
+
+/// A cargo outside the checkout that reuses the dependencies in the usual target folder. This
+/// repository's crates come from another path, so they are built anew, and only once.
+fn cargo_in(dir: &Path, arguments: &str) -> Command {
+    let mut cargo = command("cargo", arguments);
+    cargo.env("CARGO_TARGET_DIR", target_dir()).env("CARGO_INCREMENTAL", "0").current_dir(dir);
+    cargo
 }
