@@ -9,7 +9,7 @@ import { startProgram } from './program.mjs';
 /** @typedef {{path: string[], value: unknown}} Pref */
 
 /** A cold start on a busy machine takes longer than any one answer. */
-const START_MS = 120_000;
+export const START_MS = 120_000;
 
 /** Where a catalog browser's executable may be on this OS. @param {any} catalog @param {any} browser */
 function executables(catalog, { macos, windows, linux }) {

@@ -2,8 +2,8 @@
 import { WebSocket } from 'ws';
 import { fixtureServer } from '../fixture.mjs';
 import { connect, Report, run } from '../guard-runner.mjs';
-import { messageOf } from '../runner/time.mjs';
-import { startBrowser } from './browser.mjs';
+import { messageOf, within } from '../runner/time.mjs';
+import { START_MS, startBrowser } from './browser.mjs';
 import { startProgram } from './program.mjs';
 import { startTap } from './tap.mjs';
 
@@ -29,11 +29,12 @@ export async function verify(set, options, defer, onRow) {
 
   /** @param {string} url */
   function dial(url) {
-    const socket = new WebSocket(url, { perMessageDeflate: false, handshakeTimeout: timeout });
+    const socket = new WebSocket(url, { perMessageDeflate: false });
     defer(() => socket.terminate());
     return connect(socket);
   }
-  const { product } = await (await dial(browser.url)).send('Browser.getVersion');
+  const version = dial(browser.url).then((client) => client.send('Browser.getVersion'));
+  const { product } = await within(version, START_MS, 'the first command to the browser');
   const about = { executable: browser.executable, product: String(product) };
 
   const command = options.guard.replaceAll('{cdp}', tap.url);
