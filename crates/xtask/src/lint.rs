@@ -17,6 +17,10 @@ pub fn all() -> Result<()> {
 fn rust() -> Result<()> {
     run(&mut command("cargo", "fmt --all --check"))?;
     run(&mut command("cargo", "clippy --locked --workspace --all-targets --all-features -- -D warnings"))?;
+    run(command("cargo", "fmt --check").current_dir(root().join("fuzz")))?;
+    run(command("cargo", "clippy --manifest-path fuzz/Cargo.toml --target-dir")
+        .arg(target_dir())
+        .args(["--", "-D", "warnings"]))?;
     run(&mut command("cargo", "clippy -p browser-almanac --no-default-features -- -D warnings"))?;
     run(
         command("cargo", "doc --workspace --lib --all-features --no-deps").env("RUSTDOCFLAGS", "-D warnings")
