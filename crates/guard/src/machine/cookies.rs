@@ -25,7 +25,7 @@ impl Guard {
 
     /// An ordinary host can set a cookie for a domain that it shares with a protected one.
     pub(super) fn scrub_set_cookies(&self, message: &mut Message) -> bool {
-        if !message.text().contains("omain") && !message.text().contains("OMAIN") {
+        if !message.text().to_ascii_lowercase().contains("domain") {
             return true;
         }
         let mut params = message.payload();
