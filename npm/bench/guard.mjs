@@ -16,11 +16,19 @@ import {
 
 const SITE = 'http://shop.test';
 const BIG = 20_000_000;
-const HEAVY_PAGE = Array.from({ length: 100 }, (_, index) => `<script async src=/${index}.js></script>`).join('');
+const HEAVY_PAGE = Array.from({ length: 100 }, (_, index) => `<script async src=/${index}.js></script>`).join(
+  '',
+);
 
 /** @type {{name: string, goal: number, rounds: number, batch: number, run: (tab: Tab) => Promise<unknown>}[]} */
 const MEASURES = [
-  { name: 'Runtime.evaluate round trip', goal: 1.15, rounds: 60, batch: 100, run: (tab) => tab.evaluate('1') },
+  {
+    name: 'Runtime.evaluate round trip',
+    goal: 1.15,
+    rounds: 60,
+    batch: 100,
+    run: (tab) => tab.evaluate('1'),
+  },
   { name: '20 MB reply', goal: 1.1, rounds: 15, batch: 1, run: (tab) => tab.evaluate(`'x'.repeat(${BIG})`) },
   { name: 'page with 100 subresources', goal: 1.25, rounds: 30, batch: 1, run: (tab) => tab.load('/heavy') },
 ];
@@ -85,11 +93,14 @@ try {
   for (const measure of MEASURES) {
     const [base, ...guarded] = await medians(tabs, measure);
     const [pipe, cdp] = guarded.map((time) => `${(time / base).toFixed(2)}x`);
-    console.log(`${measure.name}: direct ${base.toFixed(3)} ms, guard ${pipe}, with --cdp ${cdp} (goal: ${measure.goal}x)`);
+    console.log(
+      `${measure.name}: direct ${base.toFixed(3)} ms, guard ${pipe}, with --cdp ${cdp} (goal: ${measure.goal}x)`,
+    );
   }
 
   for (let done = 0; done <= navigations; done++) {
-    if (done % Math.ceil(navigations / 5) === 0) console.log(`memory after ${done} navigations: ${resident(piped)}`);
+    if (done % Math.ceil(navigations / 5) === 0)
+      console.log(`memory after ${done} navigations: ${resident(piped)}`);
     await tabs[1].load(`/popup?${done}`);
     web.requests.length = 0;
   }

@@ -93,10 +93,15 @@ async function workWithPuppeteer(browser, upload, downloadPath) {
     const folder = join(downloadPath, context.id ?? 'default');
     await context.setDownloadBehavior({ policy: 'allow', downloadPath: folder });
     await page.click('#save');
-    const saved = await eventually('the file', () => readFile(join(folder, 'report.txt'), 'utf8').catch(() => ''));
+    const saved = await eventually('the file', () =>
+      readFile(join(folder, 'report.txt'), 'utf8').catch(() => ''),
+    );
     assert.equal(saved, `text of ${site}/report.txt`);
 
-    const [popup] = await Promise.all([new Promise((done) => page.once('popup', done)), page.click('#popup')]);
+    const [popup] = await Promise.all([
+      new Promise((done) => page.once('popup', done)),
+      page.click('#popup'),
+    ]);
     await popup.waitForFunction(() => document.title === 'popup', { polling: 50, timeout: PATIENCE });
     await popup.close();
 
@@ -147,7 +152,10 @@ for (const [mode, startGuard] of Object.entries(MODES)) {
     const tabs = playwright.contexts().flatMap((context) => context.pages());
     for (const seen of [tabs, pptr.targets()].map((all) => all.map((one) => one.url()).join(' '))) {
       assert.doesNotMatch(seen, /\/\/bank\.test/);
-      assert.equal(/playwright\.test/.test(seen) && /puppeteer\.test/.test(seen), !mode.includes('--own-tabs'));
+      assert.equal(
+        /playwright\.test/.test(seen) && /puppeteer\.test/.test(seen),
+        !mode.includes('--own-tabs'),
+      );
     }
     assert.deepEqual(web.seen('http://bank.test/stolen'), []);
     assert.equal(web.seen(BANK).length, 1);

@@ -46,7 +46,11 @@ for (const signal of ['SIGKILL', 'SIGTERM']) {
     const guard = await attachGuard(defer, browser);
     const [client, person] = [await dial(defer, guard.url), await dial(defer, browser.url)];
     await client.send('Target.createBrowserContext');
-    await client.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: false, flatten: true });
+    await client.send('Target.setAutoAttach', {
+      autoAttach: true,
+      waitForDebuggerOnStart: false,
+      flatten: true,
+    });
     const tab = await client.open('http://shop.test/form');
     await tab.send('Page.enable');
     await tab.send('Page.addScriptToEvaluateOnNewDocument', { source: 'window.planted = true' });

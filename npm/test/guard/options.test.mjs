@@ -15,10 +15,13 @@ import {
   temporaryFolder,
 } from './support.mjs';
 
-const fetches = (tab, url) => tab.evaluate(`fetch('${url}', {mode: 'no-cors'}).then(() => true, () => false)`);
+const fetches = (tab, url) =>
+  tab.evaluate(`fetch('${url}', {mode: 'no-cors'}).then(() => true, () => false)`);
 const contents = async (folder) => {
   const names = await readdir(folder).catch(() => []);
-  return Object.fromEntries(await Promise.all(names.map(async (it) => [it, await readFile(join(folder, it), 'utf8')])));
+  return Object.fromEntries(
+    await Promise.all(names.map(async (it) => [it, await readFile(join(folder, it), 'utf8')])),
+  );
 };
 
 test('a launched guard', async (t) => {
@@ -27,14 +30,28 @@ test('a launched guard', async (t) => {
   const [web, folder] = [await startWeb(defer), await temporaryFolder(defer)];
   const [log, uploads] = [join(folder, 'log.jsonl'), join(folder, 'up loads')];
   await mkdir(uploads);
-  const allowed = ['shop.test', 'cdn.test', 'bank.test', 'accounts.google.com'].flatMap((it) => ['--allow', it]);
-  const guard = await launchGuard(defer, web, [...allowed, '--protect-sign-in', '--log', log, '--uploads', uploads]);
+  const allowed = ['shop.test', 'cdn.test', 'bank.test', 'accounts.google.com'].flatMap((it) => [
+    '--allow',
+    it,
+  ]);
+  const guard = await launchGuard(defer, web, [
+    ...allowed,
+    '--protect-sign-in',
+    '--log',
+    log,
+    '--uploads',
+    uploads,
+  ]);
   const client = await dial(defer, guard.url);
   const tab = await client.open('http://shop.test/form');
 
   await t.test('opens no port but its own', async () => {
-    const tables = await Promise.all(['tcp', 'tcp6'].map((it) => readFile(`/proc/net/${it}`, 'utf8').catch(() => '')));
-    const listening = [...tables.join('').matchAll(/:(\w{4}) 0+:0000 0A/g)].map(([, port]) => Number.parseInt(port, 16));
+    const tables = await Promise.all(
+      ['tcp', 'tcp6'].map((it) => readFile(`/proc/net/${it}`, 'utf8').catch(() => '')),
+    );
+    const listening = [...tables.join('').matchAll(/:(\w{4}) 0+:0000 0A/g)].map(([, port]) =>
+      Number.parseInt(port, 16),
+    );
     assert.deepEqual(listening.sort(), [web.port, Number(new URL(guard.url).port)].sort());
   });
 
@@ -44,7 +61,9 @@ test('a launched guard', async (t) => {
     assert.equal(await fetches(tab, 'http://other.test/a'), false);
     assert.equal(await fetches(tab, '/redirect?to=http://other.test/b'), false);
     for (const host of ['cdn.test', 'other.test']) {
-      await tab.evaluate(`new Promise((done) => { new WebSocket('ws://${host}/socket').onclose = () => done() })`);
+      await tab.evaluate(
+        `new Promise((done) => { new WebSocket('ws://${host}/socket').onclose = () => done() })`,
+      );
     }
     assert.equal(web.seen('http://cdn.test/socket').length, 1);
     await client.open('http://shop.test/framed');
@@ -60,7 +79,10 @@ test('a launched guard', async (t) => {
   await t.test('--log has each refusal, by origin alone', async () => {
     await assert.rejects(client.send(SECRET));
     const text = await readFile(log, 'utf8');
-    const lines = text.trim().split('\n').map((line) => JSON.parse(line));
+    const lines = text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
     const summary = new Set(lines.map(({ client, method, origin }) => `${client} ${method} ${origin}`));
     assert.deepEqual(
       [...summary],
@@ -98,7 +120,10 @@ test('a launched guard', async (t) => {
     const { host, search } = new URL(guard.url);
     const pages = await (await fetch(`http://${host}/json/list${search}`)).json();
     const page = await dial(defer, pages.find(({ id }) => id === tab.targetId).webSocketDebuggerUrl);
-    assert.equal((await page.send('Runtime.evaluate', { expression: 'document.title' })).result.value, 'form');
+    assert.equal(
+      (await page.send('Runtime.evaluate', { expression: 'document.title' })).result.value,
+      'form',
+    );
     await assert.rejects(page.send('Page.navigate', { url: 'http://bank.test/' }), /refused/);
   });
 
@@ -131,12 +156,18 @@ test('an attached guard', async (t) => {
   await t.test('lists no protected tab', async () => {
     const { host, search } = new URL(guard.url);
     const pages = await (await fetch(`http://${host}/json/list${search}`)).json();
-    assert.deepEqual(pages.map(({ url }) => url), ['about:blank']);
+    assert.deepEqual(
+      pages.map(({ url }) => url),
+      ['about:blank'],
+    );
   });
 
   await t.test("keeps pages from the browser's own port", async () => {
     const tab = await client.open('http://shop.test/form');
-    for (const url of [`http://127.0.0.1:${port}/json`, `http://shop.test/redirect?to=http://a.localhost:${port}/json`]) {
+    for (const url of [
+      `http://127.0.0.1:${port}/json`,
+      `http://shop.test/redirect?to=http://a.localhost:${port}/json`,
+    ]) {
       await assert.rejects(tab.send('Page.navigate', { url }), /debugging port/);
     }
   });
@@ -144,24 +175,37 @@ test('an attached guard', async (t) => {
   await t.test("delivers the person's download to the person, and overwrites nothing", async () => {
     const theirs = await temporaryFolder(defer);
     await writeFile(join(folder, 'statement.txt'), 'older');
-    await client.send('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath: theirs, eventsEnabled: true });
+    await client.send('Browser.setDownloadBehavior', {
+      behavior: 'allow',
+      downloadPath: theirs,
+      eventsEnabled: true,
+    });
     await bank.evaluate(`location = '/statement.txt'`);
     await eventually('the file', async () => (await contents(folder))['statement (1).txt']);
-    const expected = { 'statement.txt': 'older', 'statement (1).txt': 'text of http://bank.test/statement.txt' };
+    const expected = {
+      'statement.txt': 'older',
+      'statement (1).txt': 'text of http://bank.test/statement.txt',
+    };
     assert.deepEqual(await contents(folder), expected);
     assert.deepEqual(await contents(theirs), {});
     assert.doesNotMatch(JSON.stringify(client.events), /statement/);
   });
 
-  await t.test('gives a tab to the person, and back to a client when the person leaves the bank', async () => {
-    const tab = await client.open('http://shop.test/popup');
-    const theirs = await person.attach(tab.targetId);
-    const isListed = async () => (await client.pages()).some(({ targetId }) => targetId === tab.targetId);
-    await theirs.send('Page.navigate', { url: 'http://bank.test/account' });
-    await eventually('the bank', async () => (await theirs.evaluate('document.title').catch(() => '')) === SECRET);
-    assert.equal(await isListed(), false);
-    await theirs.send('Page.navigate', { url: 'http://shop.test/form' });
-    await eventually('the tab to come back', isListed);
-    assert.equal(await (await client.attach(tab.targetId)).evaluate('history.length'), 1);
-  });
+  await t.test(
+    'gives a tab to the person, and back to a client when the person leaves the bank',
+    async () => {
+      const tab = await client.open('http://shop.test/popup');
+      const theirs = await person.attach(tab.targetId);
+      const isListed = async () => (await client.pages()).some(({ targetId }) => targetId === tab.targetId);
+      await theirs.send('Page.navigate', { url: 'http://bank.test/account' });
+      await eventually(
+        'the bank',
+        async () => (await theirs.evaluate('document.title').catch(() => '')) === SECRET,
+      );
+      assert.equal(await isListed(), false);
+      await theirs.send('Page.navigate', { url: 'http://shop.test/form' });
+      await eventually('the tab to come back', isListed);
+      assert.equal(await (await client.attach(tab.targetId)).evaluate('history.length'), 1);
+    },
+  );
 });

@@ -13,7 +13,10 @@ import { connect } from '../../kit/guard-runner.mjs';
 export const ALMANAC = process.env.ALMANAC_BIN;
 export const SECRET = 'balance-4711';
 /** What the guard would launch a browser with, for one that it only attaches to. */
-export const NEEDED = { flag: '--disable-features=BackForwardCache', pref: 'net.network_prediction_options=2' };
+export const NEEDED = {
+  flag: '--disable-features=BackForwardCache',
+  pref: 'net.network_prediction_options=2',
+};
 
 const PAGES = {
   '/form': `<title>form</title><input id=name><input id=file type=file>
@@ -73,7 +76,12 @@ export async function startWeb(defer, pages = {}) {
     '--disable-gpu',
     ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
   ];
-  return { port: server.address().port, flags, requests, seen: (url) => requests.filter((request) => request.url.startsWith(url)) };
+  return {
+    port: server.address().port,
+    flags,
+    requests,
+    seen: (url) => requests.filter((request) => request.url.startsWith(url)),
+  };
 }
 
 /** Starts the command in a home of its own, and waits for its first line of JSON. */
@@ -138,6 +146,7 @@ export async function dial(defer, url) {
     return tab;
   }
 
-  const pages = async () => (await client.send('Target.getTargets')).targetInfos.filter((it) => it.type === 'page');
+  const pages = async () =>
+    (await client.send('Target.getTargets')).targetInfos.filter((it) => it.type === 'page');
   return { ...client, socket, closed, attach, open, pages };
 }

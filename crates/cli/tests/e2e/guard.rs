@@ -59,7 +59,8 @@ impl Guard {
         let pid = rustix::process::Pid::from_child(&self.process);
         rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
         assert!(self.process.wait().unwrap().success());
-        let names = self.home.path().read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+        let names =
+            self.home.path().read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
         assert_eq!(names.filter(|name| name.starts_with("almanac")).collect::<Vec<_>>(), [""; 0]);
     }
 }
@@ -71,7 +72,8 @@ impl Client {
     }
 
     fn answer(&mut self) -> Value {
-        let mut messages = std::iter::repeat_with(|| serde_json::from_slice(&self.0.read().unwrap().into_data()));
+        let mut messages =
+            std::iter::repeat_with(|| serde_json::from_slice(&self.0.read().unwrap().into_data()));
         messages.find_map(|it| it.ok().filter(|it: &Value| it.get("method").is_none())).unwrap()
     }
 
@@ -88,21 +90,21 @@ impl Client {
 #[test]
 fn bad_options_are_named_before_a_browser_starts() {
     isolated(|| {
-    let home = Home::new();
-    home.write("file", "");
-    for (args, words) in [
-        (&["--listen", "0.0.0.0:0"][..], &["0.0.0.0:0", "loopback"][..]),
-        (&["--listen", "there"], &["--listen", "127.0.0.1:PORT"]),
-        (&["--uploads", "missing"], &["folder missing"]),
-        (&["--downloads", "file"], &["folder file"]),
-        (&["--log", "missing/log"], &["log missing/log"]),
-        (&["--protect", "not a host"], &["--protect"]),
-        (&["--cdp", "ftp://host"], &["--cdp", "ftp"]),
-        (&["--cdp", "1", "--headless"], &["--cdp", "launch option"]),
-        (&["--browser", "firefox"], &["CDP", "Chromium"]),
-    ] {
-        home.run(&[&["guard"], args].concat()).fails(2, words);
-    }
+        let home = Home::new();
+        home.write("file", "");
+        for (args, words) in [
+            (&["--listen", "0.0.0.0:0"][..], &["0.0.0.0:0", "loopback"][..]),
+            (&["--listen", "there"], &["--listen", "127.0.0.1:PORT"]),
+            (&["--uploads", "missing"], &["folder missing"]),
+            (&["--downloads", "file"], &["folder file"]),
+            (&["--log", "missing/log"], &["log missing/log"]),
+            (&["--protect", "not a host"], &["--protect"]),
+            (&["--cdp", "ftp://host"], &["--cdp", "ftp"]),
+            (&["--cdp", "1", "--headless"], &["--cdp", "launch option"]),
+            (&["--browser", "firefox"], &["CDP", "Chromium"]),
+        ] {
+            home.run(&[&["guard"], args].concat()).fails(2, words);
+        }
     });
 }
 
@@ -169,12 +171,17 @@ fn a_client_that_passes_a_limit_disturbs_no_other() {
         let header = [&[0x81, 0xff][..], &(MAX_MESSAGE_BYTES as u64 + 1).to_be_bytes(), &[0; 4]].concat();
         rude.0.get_mut().write_all(&header).unwrap();
         let farewell = rude.0.read().unwrap();
-        assert!(matches!(&farewell, Message::Close(Some(it)) if it.reason.contains("at most 64 MiB")), "{farewell:?}");
+        assert!(
+            matches!(&farewell, Message::Close(Some(it)) if it.reason.contains("at most 64 MiB")),
+            "{farewell:?}"
+        );
 
         let mut deaf = guard.connect();
         let context = deaf.call("Target.createBrowserContext", json!({}))["browserContextId"].take();
-        let page = deaf.call("Target.createTarget", json!({ "url": "about:blank", "browserContextId": context }));
-        let session = deaf.call("Target.attachToTarget", json!({ "targetId": page["targetId"], "flatten": true }));
+        let page =
+            deaf.call("Target.createTarget", json!({ "url": "about:blank", "browserContextId": context }));
+        let session =
+            deaf.call("Target.attachToTarget", json!({ "targetId": page["targetId"], "flatten": true }));
         for _ in 0..12 {
             deaf.send("Runtime.evaluate", json!({ "expression": "'x'.repeat(8e6)" }), &session["sessionId"]);
         }

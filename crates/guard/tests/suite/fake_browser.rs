@@ -24,8 +24,12 @@ impl FakeBrowser {
             info[key] = value.clone();
         }
         self.targets.insert(id.into(), info.clone());
-        let attached = json!({ "sessionId": format!("watch-{id}"), "targetInfo": info, "waitingForDebugger": waiting });
-        vec![event("Target.targetCreated", None, json!({ "targetInfo": info })), event("Target.attachedToTarget", None, attached)]
+        let attached =
+            json!({ "sessionId": format!("watch-{id}"), "targetInfo": info, "waitingForDebugger": waiting });
+        vec![
+            event("Target.targetCreated", None, json!({ "targetInfo": info })),
+            event("Target.attachedToTarget", None, attached),
+        ]
     }
 
     /// The events that a command causes, then its reply.
@@ -44,7 +48,11 @@ impl FakeBrowser {
             }
             "Target.attachToTarget" => {
                 let child = format!("{}-{id}", session.unwrap_or("watch"));
-                messages.push(event("Target.attachedToTarget", session, json!({ "sessionId": child, "targetInfo": info })));
+                messages.push(event(
+                    "Target.attachedToTarget",
+                    session,
+                    json!({ "sessionId": child, "targetInfo": info }),
+                ));
                 json!({ "sessionId": child })
             }
             "Target.detachFromTarget" => {

@@ -21,7 +21,8 @@ const OPENING: &str = r#"page A https://shop.test/
     1 calls Target.setDiscoverTargets {"discover":true}
     1 calls Target.attachToTarget {"targetId":"A","flatten":true}
     2 calls Target.attachToTarget {"targetId":"C","flatten":true}"#;
-const SESSIONS: &[&str] = &["", "root1-A", "root1-A", "root1-A", "root1", "root2", "root2-C", "watch-A", "watch-B"];
+const SESSIONS: &[&str] =
+    &["", "root1-A", "root1-A", "root1-A", "root1", "root2", "root2-C", "watch-A", "watch-B"];
 
 /// What may happen round the first client, which the second has no part in.
 const HAPPENINGS: &[&str] = &[
@@ -71,10 +72,13 @@ fn call() -> impl Strategy<Value = String> {
     let values = json!([null, true, true, -1, 1.5, "", "A", "B", "root2-C", "https://bank.test/", "https://shop.test/", [], [7], {}, {"url": 1}]);
     let value = prop::option::of(select(values.as_array().unwrap().clone()));
     let method = (0..METHODS.len()).prop_map(|index| &METHODS[index]);
-    (method, select(SESSIONS), prop::collection::vec(value, 8)).prop_map(|((method, names), session, values)| {
-        let params: Value = names.iter().zip(values).filter_map(|(name, value)| Some((name, value?))).collect();
-        format!("1 calls {method}{}{session} {params}", if session.is_empty() { "" } else { "@" })
-    })
+    (method, select(SESSIONS), prop::collection::vec(value, 8)).prop_map(
+        |((method, names), session, values)| {
+            let params: Value =
+                names.iter().zip(values).filter_map(|(name, value)| Some((name, value?))).collect();
+            format!("1 calls {method}{}{session} {params}", if session.is_empty() { "" } else { "@" })
+        },
+    )
 }
 
 /// `text` with a few of its characters replaced by JSON's own.

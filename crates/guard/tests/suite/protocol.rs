@@ -20,16 +20,30 @@ pub fn admitted() -> BTreeMap<String, Vec<String>> {
     let source: Value = serde_json::from_str(include_str!("../../methods.json")).unwrap();
     let rows = items(&source, "admitted").flat_map(|group| group["methods"].as_object().unwrap());
     let name = |param: &str| param.split(':').next().unwrap().to_owned();
-    rows.map(|(method, params)| (method.clone(), params.as_str().unwrap().split_whitespace().map(name).collect())).collect()
+    rows.map(|(method, params)| {
+        (method.clone(), params.as_str().unwrap().split_whitespace().map(name).collect())
+    })
+    .collect()
 }
 
 fn real_protocol() -> Value {
     let profile = tempfile::tempdir().unwrap();
     let mut command = chromium();
-    command.args(["--headless", "--no-startup-window", "--remote-debugging-port=0"]).env("HOME", profile.path());
-    let mut browser = command.arg(format!("--user-data-dir={}", profile.path().display())).stderr(Stdio::null()).spawn().unwrap();
+    command
+        .args(["--headless", "--no-startup-window", "--remote-debugging-port=0"])
+        .env("HOME", profile.path());
+    let mut browser = command
+        .arg(format!("--user-data-dir={}", profile.path().display()))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let port: u16 = eventually("the port", || {
-        std::fs::read_to_string(profile.path().join("DevToolsActivePort")).ok()?.split_once('\n')?.0.parse().ok()
+        std::fs::read_to_string(profile.path().join("DevToolsActivePort"))
+            .ok()?
+            .split_once('\n')?
+            .0
+            .parse()
+            .ok()
     });
     let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
     stream.write_all(b"GET /json/protocol HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
@@ -61,7 +75,9 @@ fn whatever_the_table_does_not_admit_is_refused() {
                 }
                 if let Some(listed) = admitted.get(&method) {
                     known += 1;
-                    let unlisted = items(command, "parameters").map(|it| name(it, "name")).filter(|it| !listed.contains(it));
+                    let unlisted = items(command, "parameters")
+                        .map(|it| name(it, "name"))
+                        .filter(|it| !listed.contains(it));
                     news.extend(unlisted.map(|param| format!("parameter, dropped: {method} {param}")));
                     continue;
                 }

@@ -84,7 +84,9 @@ impl Scene {
             }
             ("resume", _) => {
                 self.stalled_methods.clear();
-                from_browser(mem::take(&mut self.stalled).iter().flat_map(|it| self.browser.answer(it)).collect())
+                from_browser(
+                    mem::take(&mut self.stalled).iter().flat_map(|it| self.browser.answer(it)).collect(),
+                )
             }
             ("wait", seconds) => {
                 self.now += Duration::from_secs(seconds.parse().unwrap());
@@ -154,5 +156,9 @@ fn split_address(address: &str) -> (&str, Option<&str>) {
 }
 
 fn object(text: &str) -> Value {
-    if text.is_empty() { json!({}) } else { serde_json::from_str(text).unwrap_or_else(|error| panic!("{error} in {text}")) }
+    if text.is_empty() {
+        json!({})
+    } else {
+        serde_json::from_str(text).unwrap_or_else(|error| panic!("{error} in {text}"))
+    }
 }

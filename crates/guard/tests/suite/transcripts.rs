@@ -5,7 +5,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use almanac_guard::limits::{MAX_CALLS_IN_FLIGHT, MAX_CLIENTS, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_QUEUE_BYTES};
+use almanac_guard::limits::{
+    MAX_CALLS_IN_FLIGHT, MAX_CLIENTS, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_QUEUE_BYTES,
+};
 use almanac_guard::{ClientId, Files, Input, Output};
 
 use crate::scene::{Scene, options, render};
@@ -41,7 +43,11 @@ fn play(transcript: &str) {
         let (mut outputs, mut read) = (Vec::new(), 0);
         for line in opening.lines().chain(lines.lines()).filter(|it| !it.is_empty() && !it.starts_with('#')) {
             let holds = if let Some(pattern) = line.strip_prefix("  > ") {
-                outputs[read..].iter().position(|it: &String| fits(pattern, it)).map(|at| read += at + 1).is_some()
+                outputs[read..]
+                    .iter()
+                    .position(|it: &String| fits(pattern, it))
+                    .map(|at| read += at + 1)
+                    .is_some()
             } else if let Some(pattern) = line.strip_prefix("  ! ") {
                 !outputs.iter().any(|it| fits(pattern, it))
             } else {
