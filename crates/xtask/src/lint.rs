@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{command, root, run, stdout};
+use crate::shell::{command, root, run, stdout, target_dir};
 use crate::toolchain::{MACOS, WINDOWS, cargo_for, check_for_wasi};
 use crate::{generate, setup};
 
