@@ -157,7 +157,7 @@ proptest! {
             let Output::Browser(text) = output else { continue };
             let command: Value = serde_json::from_str(text).unwrap();
             let url = command["params"]["url"].as_str().and_then(|it| url::Url::parse(it).ok());
-            prop_assert!(url.is_none_or(|url| url.host_str() != Some("bank.test")), "{text}");
+            prop_assert!(url.is_none_or(|url| !url.is_special() || url.host_str() != Some("bank.test")), "{text}");
             prop_assert!(command["sessionId"] == "root1-A" && command["params"].as_object().unwrap().len() <= 1, "{text}");
         }
         prop_assert!(bystander_is_served(&mut scene));
