@@ -87,7 +87,8 @@ export async function startWeb(defer, pages = {}) {
 /** Starts the command in a home of its own, and waits for its first line of JSON. */
 async function start(defer, args) {
   const home = await temporaryFolder(defer);
-  const env = { HOME: home, TMPDIR: tmpdir(), PATH: process.env.PATH };
+  // In the C locale Chromium cannot open a file whose name is not ASCII.
+  const env = { HOME: home, TMPDIR: tmpdir(), PATH: process.env.PATH, LANG: 'C.UTF-8' };
   const child = spawn(ALMANAC, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(child, 'exit');
   const program = { child, home, exited, stderr: '' };

@@ -53,7 +53,7 @@ export interface Finding {
 }
 
 /** What was found. */
-export type FindingCode = "exposed-port" | "exposure-unknown" | "approval-mode" | "policy" | "default-dir" | "pipe-only" | "held-profile" | "foreign-lock" | "stale-port-file" | "port-taken" | "no-answer" | "too-old" | "app-refuses" | "support-unknown" | "wsl" | "unreadable" | "other-engine" | "no-display" | "no-browser" | (string & {});
+export type FindingCode = "exposed-port" | "exposure-unknown" | "approval-mode" | "policy" | "default-dir" | "pipe-only" | "bad-flag" | "held-profile" | "foreign-lock" | "stale-port-file" | "port-taken" | "no-answer" | "too-old" | "app-refuses" | "support-unknown" | "wsl" | "unreadable" | "other-engine" | "no-display" | "no-browser" | (string & {});
 
 /** How much a finding matters. */
 export type Severity = "error" | "warning" | "note" | (string & {});
