@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(Catalog::parse(catalog.json()).unwrap().json(), catalog.json());
     catalog.seven_origin("https://app.acme.example/", &[]);
     if let Ok(matcher) = Matcher::builder(&catalog).protect_sign_in(true).build() {
-        matcher.url("blob:https://app.acme.example/1");
+        assert!(matcher.url("https://[").is_refused(), "what cannot be parsed is always refused");
     }
     for os in Os::ALL {
         let host = Host::new(os, "/home/me");

@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod output;
+mod shell;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ use browser_almanac::{Catalog, Os};
 
 use super::list::DiscoveryOptions;
 use crate::output::{self, plain};
+use crate::shell;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,34 +63,8 @@ fn print_finding(finding: &Finding, indent: &str) -> Result<()> {
         output::line(format_args!("{indent}  {}", plain(mend)))?;
     }
     if !finding.command.is_empty() {
-        output::line(format_args!("{indent}  $ {}", plain(&shell_line(Os::CURRENT, &finding.command)?)))?;
+        let command = shell::line(Os::CURRENT, &Default::default(), &finding.command)?;
+        output::line(format_args!("{indent}  $ {}", plain(&command)))?;
     }
     Ok(())
-}
-
-/// The command as a POSIX shell takes it, or on Windows as PowerShell does.
-fn shell_line(os: Os, command: &[String]) -> Result<String> {
-    if os != Os::Windows {
-        return Ok(shlex::try_join(command.iter().map(String::as_str))?);
-    }
-    let quote = |word: &String| {
-        if word.chars().all(|it| it.is_alphanumeric() || r"-_.:/\".contains(it)) {
-            return word.clone();
-        }
-        // PowerShell ends a string at a curly quote too.
-        let doubled = |it| std::iter::repeat_n(it, if "'‘’‚‛".contains(it) { 2 } else { 1 });
-        format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
-    };
-    Ok(command.iter().map(quote).collect::<Vec<_>>().join(" "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_path_stays_one_word_in_powershell() {
-        let command = ["almanac", "--user-data-dir", r"C:\Zoë's $dir’"].map(str::to_owned);
-        assert_eq!(shell_line(Os::Windows, &command).unwrap(), r"almanac --user-data-dir 'C:\Zoë''s $dir’’'");
-    }
 }

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 use almanac_launch::Plan;
 use anstyle::Style;
 use anyhow::Result;
-use browser_almanac::Catalog;
+use browser_almanac::{Catalog, Os};
 use serde_json::json;
 
 use super::launch::{LaunchOptions, failure, tell_notices};
 use crate::output::{self, Table};
+use crate::shell;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,31 +44,12 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
     } else if args.explain {
         explain(&plan)?;
     } else {
-        output::line(output::plain(&shell_line(&plan)?))?;
+        output::line(output::plain(&shell::line(Os::CURRENT, &plan.env, &plan.command)?))?;
         for url in &plan.later_urls {
             output::note(format_args!("{url} is opened over CDP, as headless takes one start URL"));
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// The command as a POSIX shell takes it.
-fn shell_line(plan: &Plan) -> Result<String> {
-    let mut words = Vec::new();
-    for (name, value) in &plan.env {
-        words.push(format!("{name}={}", shlex::try_quote(value)?));
-    }
-    for word in &plan.command {
-        // Quoting only a flag's value keeps the line easy to read.
-        let is_name = |name: &str| {
-            name.starts_with('-') && name.bytes().all(|it| it == b'-' || it.is_ascii_alphanumeric())
-        };
-        words.push(match word.split_once('=').filter(|(name, _)| is_name(name)) {
-            Some((name, value)) => format!("{name}={}", shlex::try_quote(value)?),
-            None => shlex::try_quote(word)?.into_owned(),
-        });
-    }
-    Ok(words.join(" "))
 }
 
 fn explain(plan: &Plan) -> Result<()> {

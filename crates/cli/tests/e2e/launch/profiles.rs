@@ -65,7 +65,7 @@ fn launches_at_once_on_one_profile_end_with_one_browser() {
         screen.launch(home, &["--locale=fr"]).fails(1, &[&format!("almanac stop {pid}"), "other options"]);
         screen.launch(home, &["--pipe"]).fails(1, &[&format!("process {pid}")]);
         home.run(&["stop", &pid]).succeeds();
-        assert_eq!(endpoints(home), [json!(0); 0]);
+        assert_eq!(endpoints(home).len(), 0);
     });
 }
 
@@ -162,7 +162,7 @@ fn a_flatpak_is_launched_by_argv() {
             format!("--filesystem={} org.chromium.Chromium", endpoint["userDataDir"].as_str().unwrap());
         assert!(asked.starts_with("run ") && asked.contains(&share), "{asked}");
         home.run(&["stop", "chromium"]).succeeds();
-        assert_eq!(endpoints(&home), [json!(0); 0]);
+        assert_eq!(endpoints(&home).len(), 0);
     });
 }
 
