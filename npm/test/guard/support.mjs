@@ -1,4 +1,5 @@
 // A small web, a browser and the guard, for the tests and the benchmark.
+// @ts-nocheck -- tests are not type-checked, but the benchmark imports this file.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
