@@ -3,6 +3,7 @@ package corpus
 import (
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,6 +18,8 @@ type File struct {
 	Mode fs.FileMode
 	// Data is a plain file's content, or a link's target.
 	Data []byte
+	// Zeros is how many zero bytes follow Data. A case may describe a file of gigabytes.
+	Zeros int64
 }
 
 // Files returns what each path holds. The folders above them exist too.
@@ -75,7 +78,12 @@ func (f File) write(home *os.Root, name string) error {
 	case fs.ModeNamedPipe:
 		return exec.Command("mkfifo", "--", filepath.Join(home.Name(), name)).Run()
 	}
-	return home.WriteFile(name, f.Data, f.Mode)
+	file, err := home.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, f.Mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(f.Data)
+	return errors.Join(err, file.Truncate(int64(len(f.Data))+f.Zeros), file.Close())
 }
 
 func decodeFile(value CaseFile) (File, error) {
@@ -95,10 +103,14 @@ func decodeFile(value CaseFile) (File, error) {
 		return File{}, nil
 	}
 	data, err := described.content()
+	file := File{Mode: 0o644, Data: data}
 	if described.Executable != nil && *described.Executable {
-		return File{Mode: 0o755, Data: data}, err
+		file.Mode = 0o755
 	}
-	return File{Mode: 0o644, Data: data}, err
+	if described.Size != nil {
+		file.Zeros = max(0, int64(*described.Size)-int64(len(data)))
+	}
+	return file, err
 }
 
 func (d FileDescription) content() (data []byte, err error) {
@@ -113,7 +125,6 @@ func (d FileDescription) content() (data []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	grow := func(size int) { data = append(data, make([]byte, max(0, size-len(data)))...) }
 	for start, digits := range d.Chunks {
 		offset, err := strconv.ParseUint(start, 10, 31)
 		if err != nil {
@@ -123,11 +134,8 @@ func (d FileDescription) content() (data []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		grow(int(offset) + len(chunk))
+		data = append(data, make([]byte, max(0, int(offset)+len(chunk)-len(data)))...)
 		copy(data[offset:], chunk)
-	}
-	if d.Size != nil {
-		grow(*d.Size)
 	}
 	return data, nil
 }
