@@ -5,6 +5,7 @@ import { addon, settle } from './discovery/addon.mjs';
 /** @typedef {import('browser-almanac/types/browsers').BrowserList} BrowserList */
 /** @typedef {import('browser-almanac/types/browsers').Entry} Entry */
 /** @typedef {import('./discovery/launch.mjs').LaunchOptions} LaunchOptions */
+/** @typedef {LaunchOptions & { pipe?: false, detached?: false }} PortOptions */
 /** @typedef {import('./discovery/launch.mjs').PortBrowser} PortBrowser */
 /** @typedef {import('./discovery/launch.mjs').PipeBrowser} PipeBrowser */
 /** @typedef {import('./discovery/launch.mjs').DetachedBrowser} DetachedBrowser */
@@ -67,7 +68,7 @@ export async function pick({ catalog, profile, launch, headless, ...options } = 
 /**
  * Starts a browser on a free port. It ends with this process.
  * @overload
- * @param {LaunchOptions & { pipe?: false, detached?: false }} [options]
+ * @param {PortOptions} [options]
  * @returns {Promise<PortBrowser>}
  */
 /**
