@@ -25,10 +25,7 @@ impl Sources {
     pub fn read() -> Result<Self> {
         let mut test_data = BTreeMap::from([("corpus", corpus()?)]);
         for name in VECTORS {
-            let path = root().join(format!("{name}.json"));
-            if path.exists() {
-                test_data.insert(name, read(&path)?);
-            }
+            test_data.insert(name, read(&root().join(format!("{name}.json")))?);
         }
         Ok(Self {
             catalog: read(&root().join("catalog.json"))?,
@@ -49,12 +46,7 @@ impl Sources {
 
 /// The corpus as one file: `{"cases": [{"name", "case", "expected"}]}`, a case to a line.
 fn corpus() -> Result<String> {
-    let mut dirs: Vec<_> = fs::read_dir(root().join("corpus"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let mut dirs: Vec<_> = fs::read_dir(root().join("corpus"))?.flatten().map(|entry| entry.path()).collect();
     dirs.retain(|path| path.is_dir());
     dirs.sort();
     let mut lines = Vec::new();

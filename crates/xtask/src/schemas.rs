@@ -1,11 +1,7 @@
 //! The JSON Schemas, derived from the Rust types.
 
-mod discovery;
-mod doctor;
-mod guard_vectors;
-mod plan;
-mod protected;
-
+use almanac_discovery::{BrowserList, doctor, replay};
+use browser_almanac::{guard_vectors, model, plan, protected, site_rules};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -18,11 +14,19 @@ pub struct NamedSchema {
 }
 
 pub fn all() -> Vec<NamedSchema> {
-    let mut schemas = vec![of::<browser_almanac::model::CatalogData>("catalog")];
-    for area in [discovery::all, doctor::all, guard_vectors::all, plan::all, protected::all] {
-        schemas.extend(area());
-    }
-    schemas
+    vec![
+        of::<model::CatalogData>("catalog"),
+        of::<BrowserList>("browsers"),
+        of::<replay::Case>("case"),
+        of::<doctor::Report>("doctor"),
+        of::<guard_vectors::GuardVectors>("guard-vectors"),
+        of::<guard_vectors::DebuggerStage>("debugger-stage1"),
+        of::<plan::vectors::FlagPlans>("flag-plans"),
+        of::<plan::Request>("plan-request"),
+        of::<plan::Plan>("plan"),
+        of::<protected::vectors::ProtectedVectors>("protected"),
+        of::<site_rules::vectors::SiteRulesVectors>("site-rules"),
+    ]
 }
 
 fn of<T: JsonSchema>(name: &'static str) -> NamedSchema {
