@@ -37,6 +37,7 @@ mod recent;
 mod redact;
 #[cfg(feature = "relay")]
 pub mod relay;
+#[doc(hidden)]
 pub mod table;
 mod wire;
 

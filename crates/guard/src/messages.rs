@@ -68,6 +68,9 @@ pub struct Refused {
     pub origin: Option<String>,
     /// The text of the refusal.
     pub message: String,
+    /// Why the method or parameter is refused, where `message` is the catalog's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// A finished download, which is the file `guid` in [`Files::staging`](crate::Files::staging).

@@ -108,6 +108,7 @@ pub(crate) enum Rule {
     Navigate,
     ShapeRequests,
     AnswerRequest,
+    Start,
     Drag,
     OpenStream,
     CreateWorld,

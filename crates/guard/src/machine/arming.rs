@@ -149,7 +149,24 @@ impl Guard {
         self.targets.get_mut(id)?.watch.as_mut()
     }
 
+    /// A shared worker may start at the first session's word, so no other speaks before its watch.
+    pub(super) fn is_started_by_watch(&self, id: &str) -> bool {
+        self.targets.get(id).is_some_and(|it| it.is_shared_worker() && it.grip == Grip::Held)
+    }
+
+    /// A service or shared worker that starts again waits for its debuggers again.
+    pub(super) fn worker_restarted(&mut self, id: &str, session: Option<&str>) {
+        if self.is_started_by_watch(id) {
+            self.arm(id);
+        } else {
+            self.tell(session, "Runtime.runIfWaitingForDebugger", json!({}));
+        }
+    }
+
     fn resume_watch(&mut self, id: &str) {
+        if self.is_started_by_watch(id) && self.targets[id].arming > 0 {
+            return;
+        }
         if let Some(watch) = self.watch_mut(id).filter(|watch| watch.waiting) {
             watch.waiting = false;
             let session = watch.session.clone();
@@ -240,7 +257,7 @@ impl Guard {
             Kind::Page if !unborn => Some(id),
             Kind::Frame if !target.fresh => self.top_of(id),
             Kind::PageWorker if text(&target.info, "type") == "worker" => Some(id),
-            _ => None,
+            _ => target.is_shared_worker().then_some(id),
         };
         let gates = gates.map(String::from);
         for (method, params) in self.arming_commands(target.kind, target.kind == Kind::Page && !unborn) {
@@ -300,7 +317,14 @@ impl Guard {
         let current = self.watches.contains_key(&step.session) && self.is_reached(&step.target);
         let has_document =
             self.targets.get(&step.target).is_some_and(|it| matches!(it.kind, Kind::Page | Kind::Frame));
+        let is_shared = current && self.is_started_by_watch(&step.target);
         match reply {
+            // A shared worker drops network conditions until its thread is there, which this answer shows.
+            _ if is_shared && step.method == "Network.enable" => {
+                self.watch_mut(&step.target).into_iter().for_each(|watch| watch.waiting = reply.is_ok());
+                let [.., (method, params)] = self.network_commands();
+                self.start_step(Step { method, params, ..step.clone() });
+            }
             // Workers lack some of the domains, and their requests pass the browser's interception anyway.
             _ if !current || !has_document => {}
             Ok(reply) if step.method == "Page.getFrameTree" => {
@@ -321,6 +345,9 @@ impl Guard {
         }
         if let Some(gated) = step.gates.and_then(|id| self.targets.get_mut(&id)) {
             gated.arming = gated.arming.saturating_sub(1);
+        }
+        if is_shared {
+            self.resume_watch(&step.target);
         }
         self.stirred = true;
     }

@@ -63,7 +63,8 @@ impl Guard {
             self.open_session(client, session, Some(parent.into()), None);
         } else if self.check_target(client, &target).is_ok() {
             self.hold(&target);
-            self.open_session(client, session, Some(parent.into()), Some(target));
+            self.open_session(client, session.clone(), Some(parent.into()), Some(target));
+            self.sessions.entry(session).and_modify(|it| it.awaited = params["waitingForDebugger"] == true);
             self.make_presentable(client, &mut params["targetInfo"]);
         } else {
             self.let_start(Some(parent), &session, &target);

@@ -162,8 +162,9 @@ impl Guard {
         // Only the table's own names are logged, since a client can put anything in `method`.
         let method =
             if client.is_none() || crate::table::ruling(method).is_some() { method } else { "unknown" };
-        let (origin, message) = (denial.origin.clone(), denial.message.clone());
-        self.outputs.push_back(Output::Refused(Refused { client, method: method.into(), origin, message }));
+        let Denial { origin, message, data: reason, .. } = denial.clone();
+        let refused = Refused { client, method: method.into(), origin, message, reason };
+        self.outputs.push_back(Output::Refused(refused));
     }
 
     /// Sends an event of the guard's making on a client's session.

@@ -197,7 +197,18 @@ impl Guard {
                     it.uncached |= params.is_true("cacheDisabled");
                 });
             }
-            Rule::AnswerRequest => self.note_answer(call, params),
+            Rule::AnswerRequest => {
+                self.scrub_answer(params)?;
+                self.note_answer(call, params);
+            }
+            // A session that outlives a shared worker could start the next one before it is armed.
+            Rule::Start
+                if !self.sessions[session].awaited
+                    && self.target_of(session).is_some_and(|it| self.is_started_by_watch(&it)) =>
+            {
+                self.reply(&call.caller, Ok(json!({})));
+                return Ok(Next::Nothing);
+            }
             Rule::Drag if params.get("type") == "drop" => {
                 self.expect_dropped_tab(
                     &self.top_of_session(session).unwrap_or_default(),

@@ -1,10 +1,12 @@
 //! Cookies that reach a protected host are neither read nor cleared.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::calls::Caller;
 use super::{Guard, items, text};
-use crate::denial::Checked;
+use crate::denial::{Checked, Denial};
 use crate::wire::{Message, Params};
 
 impl Guard {
@@ -37,6 +39,19 @@ impl Guard {
         }
         message.set_payload(&params);
         params.is_object()
+    }
+
+    /// A response that a client makes up could set such a cookie too, even an `HttpOnly` one.
+    pub(super) fn scrub_answer(&self, params: &mut Params) -> Checked {
+        let is_refused =
+            |text: &str| text.split(['\0', '\r', '\n']).any(|line| self.sets_refused_cookie(line));
+        if let Value::Array(mut headers) = params.get("responseHeaders") {
+            headers.retain(|it| !sets_cookie(it) || !is_refused(text(it, "value")));
+            params.set("responseHeaders", headers);
+        }
+        let Some(encoded) = params.text("binaryResponseHeaders") else { return Ok(()) };
+        let headers = STANDARD.decode(encoded).map_err(|_| Denial::invalid("binaryResponseHeaders"))?;
+        if is_refused(&String::from_utf8_lossy(&headers)) { Err(self.policy.protected()) } else { Ok(()) }
     }
 
     pub(super) fn sets_refused_cookie(&self, line: &str) -> bool {
@@ -85,6 +100,11 @@ impl Guard {
             guard.ask(None, "Storage.setCookies", params, move |guard, reply| guard.reply(&caller, reply));
         });
     }
+}
+
+/// Whether a `{name, value}` header is `Set-Cookie`.
+pub fn sets_cookie(header: &Value) -> bool {
+    text(header, "name").trim().eq_ignore_ascii_case("set-cookie")
 }
 
 fn expired(cookie: &Value) -> Value {

@@ -102,10 +102,7 @@ impl Guard {
             "Target.attachedToTarget" => self.child_attached(target, &params),
             "Target.detachedFromTarget" => self.watch_lost(text(&params, "sessionId")),
             "Fetch.requestPaused" => self.request_paused(message.session(), Some(target), &params),
-            // A service worker that starts again waits for its debuggers again.
-            "Inspector.targetReloadedAfterCrash" => {
-                self.tell(message.session(), "Runtime.runIfWaitingForDebugger", serde_json::json!({}));
-            }
+            "Inspector.targetReloadedAfterCrash" => self.worker_restarted(target, message.session()),
             "Preload.preloadEnabledStateUpdated" => self.preloading_reported(message),
             _ if !self.is_reached(target) => {}
             "Page.frameAttached" => self.enter_frame(target, frame, id_in(&params, "parentFrameId")),

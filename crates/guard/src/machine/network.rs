@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::calls::Forwarded;
-use super::cookies::remove_header;
+use super::cookies::{remove_header, sets_cookie};
 use super::{Guard, text};
 use crate::wire::{Message, Params};
 
@@ -76,10 +76,7 @@ impl Guard {
         if self.policy.shares_cookies(&url) {
             remove_header(&mut params["request"]["headers"], "cookie");
             if let Some(headers) = params.get_mut("responseHeaders").and_then(Value::as_array_mut) {
-                headers.retain(|it| {
-                    !text(it, "name").eq_ignore_ascii_case("set-cookie")
-                        || !self.sets_refused_cookie(text(it, "value"))
-                });
+                headers.retain(|it| !sets_cookie(it) || !self.sets_refused_cookie(text(it, "value")));
             }
             message.set_payload(&params);
         }

@@ -30,6 +30,8 @@ pub struct Session {
     pub held: VecDeque<(Caller, Command, Instant)>,
     /// Whether the guard is looking at the page before it lets a command through.
     pub busy: bool,
+    /// Whether its target waited for it at the start.
+    pub awaited: bool,
     pub discovery: Option<Discovery>,
     pub auto_attach: Option<TargetFilter>,
     pub worlds: Worlds,
@@ -61,6 +63,7 @@ impl Guard {
             target,
             held: VecDeque::new(),
             busy: false,
+            awaited: false,
             discovery: None,
             auto_attach: None,
             worlds: Worlds::default(),
@@ -103,7 +106,9 @@ impl Guard {
 
     /// Detaches a session that may be holding its target at the start, which would freeze it for good.
     pub(super) fn let_go(&mut self, parent: Option<&str>, session: &str) {
-        self.tell(Some(session), "Runtime.runIfWaitingForDebugger", json!({}));
+        if !self.target_of(session).is_some_and(|target| self.is_started_by_watch(&target)) {
+            self.tell(Some(session), "Runtime.runIfWaitingForDebugger", json!({}));
+        }
         self.tell(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
     }
 
@@ -112,6 +117,10 @@ impl Guard {
     pub(super) fn let_start(&mut self, parent: Option<&str>, session: &str, target: &str) {
         if self.targets.get(target).is_none_or(|it| it.kind != Kind::SiteWorker) {
             return self.let_go(parent, session);
+        }
+        if self.is_started_by_watch(target) {
+            self.tell(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+            return;
         }
         let (parent, id) = (parent.map(String::from), session.to_owned());
         self.ask(Some(session), "Runtime.runIfWaitingForDebugger", json!({}), move |guard, _| {

@@ -124,6 +124,10 @@ impl Target {
         }
     }
 
+    pub fn is_shared_worker(&self) -> bool {
+        text(&self.info, "type") == "shared_worker"
+    }
+
     pub fn opener_id(&self) -> Option<String> {
         id_in(&self.info, "openerId")
     }
