@@ -6,7 +6,8 @@ use std::fmt::Display;
 use regex_lite::Regex;
 
 use crate::model::{Browser, DebuggingPolicy, Engine, Location, ToolCache};
-use crate::{Catalog, Fault};
+use crate::protected::Matcher;
+use crate::{Catalog, CatalogError, Fault};
 
 /// Every fault in `catalog`, which already has the right shape.
 pub(crate) fn faults(catalog: &Catalog) -> Vec<Fault> {
@@ -22,6 +23,8 @@ pub(crate) fn faults(catalog: &Catalog) -> Vec<Fault> {
     lints.installed();
     lints.finding();
     lints.folders();
+    lints.launching();
+    lints.protecting();
     lints.faults
 }
 
@@ -204,6 +207,24 @@ impl<'a> Lints<'a> {
         }
         for (index, dir) in catalog.installed.linux_bin_dirs.iter().enumerate() {
             self.location(format_args!("$.installed.linuxBinDirs[{index}]"), dir);
+        }
+    }
+
+    fn launching(&mut self) {
+        let (args, flags) = (&self.catalog.launch.chromium_args, &self.catalog.discovery.process);
+        for needed in [format!("{}=", flags.port_flag), format!("{}={{profile}}", flags.user_data_dir_flag)] {
+            self.require(
+                args.iter().any(|arg| arg.starts_with(&needed)),
+                "$.launch.chromiumArgs",
+                format_args!("has no {needed}; a list replaces the built-in one, so repeat its flags"),
+            );
+        }
+    }
+
+    fn protecting(&mut self) {
+        let builder = Matcher::builder(self.catalog).protect_sign_in(self.catalog.site_rules.is_some());
+        if let Err(CatalogError::Invalid(faults)) = builder.build() {
+            self.faults.extend(faults);
         }
     }
 

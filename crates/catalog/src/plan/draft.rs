@@ -82,6 +82,13 @@ impl Draft<'_> {
         } else if let Some(always) = &settings.always {
             self.add_setting(always, &profile);
         }
+        // Without the flag, the browser would open the person's own profile.
+        let names_dir =
+            |flag: &Flag| flag.value.as_ref().zip(dir.as_ref()).is_some_and(|it| it.0.contains(it.1));
+        if dir.is_some() && !self.flags.iter().any(names_dir) {
+            let message = "none of the catalog's launch flags has {profile}; run `almanac catalog validate`";
+            return Err(Refusal::CONFLICT.because(message));
+        }
         if self.has_seven() {
             self.add_flags(&catalog.seven.switches, &[]);
             catalog.seven.disabled_features.iter().for_each(|feature| self.disable(feature));

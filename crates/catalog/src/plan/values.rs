@@ -67,11 +67,11 @@ pub(super) fn start_url(text: &str, os: Os) -> Result<String, PlanError> {
     if url.starts_with(|first| is_flag_prefix(first, os)) {
         return refuse("would be read as a flag; write a whole URL, or pass a flag after --");
     }
-    let after_colon = url.split_once(':').and_then(|(_, rest)| rest.split(['/', '?', '#']).next());
-    let is_host_and_port = after_colon.is_some_and(|port| port.parse::<u16>().is_ok());
     let whole = if os.is_absolute(url) {
         file_url(url, os)
-    } else if is_host_and_port || Url::parse(url) == Err(url::ParseError::RelativeUrlWithoutBase) {
+    } else if only_seems_to_have_scheme(url)
+        || Url::parse(url) == Err(url::ParseError::RelativeUrlWithoutBase)
+    {
         format!("http://{url}")
     } else {
         url.to_owned()
@@ -81,6 +81,15 @@ pub(super) fn start_url(text: &str, os: Os) -> Result<String, PlanError> {
     }
     // The URL parser skips leading controls, and so would find a scheme that the browser does not.
     Ok(whole.trim_start_matches(char::is_control).to_owned())
+}
+
+/// Whether the first colon is that of `host:port` or of `user:password@host`.
+fn only_seems_to_have_scheme(url: &str) -> bool {
+    let authority = url.split(['/', '?', '#']).next().unwrap_or_default();
+    authority.split_once(':').is_some_and(|(name, rest)| {
+        let is_port = !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit());
+        is_port || (rest.contains('@') && !["data", "javascript", "mailto"].contains(&name))
+    })
 }
 
 fn file_url(path: &str, os: Os) -> String {

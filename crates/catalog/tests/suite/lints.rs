@@ -115,3 +115,11 @@ fn every_fault_is_reported_at_once() {
     let overlay = json!({"rank": {"chromeId": "none"}, "discovery": {"probePorts": [0]}});
     assert_eq!(faults(&overlay).len(), 2);
 }
+
+#[test]
+fn what_the_matcher_or_the_launcher_would_refuse_is_a_fault() {
+    let wildcard = json!({"protectedOrigins": {"domains": ["*.acme.test"]}});
+    assert_one_fault(wildcard, "$.protectedOrigins.domains[0]", "can never match");
+    let no_profile = json!({"launch": {"chromiumArgs": ["--remote-debugging-port=0"]}});
+    assert_one_fault(no_profile, "$.launch.chromiumArgs", "--user-data-dir={profile}");
+}

@@ -159,3 +159,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_colon_before_a_port_or_a_password_makes_no_scheme() {
+    let start = |url: &str| plan(Options::new().url(url)).map(|plan| plan.start_urls);
+    assert_eq!(start("me:pw@localhost:3000").unwrap(), ["http://me:pw@localhost:3000"]);
+    assert_eq!(start("mailto:me@a.test").unwrap(), ["mailto:me@a.test"]);
+    assert_eq!(start("localhost:300000").unwrap_err().code, Refusal::BAD_VALUE);
+}
+
+#[test]
+fn a_catalog_that_would_lose_the_profile_is_refused() {
+    let catalog =
+        Catalog::embedded().with_overlay(r#"{"launch": {"chromiumArgs": ["--mute-audio"]}}"#).unwrap();
+    let error = plan_with(&catalog, Os::Linux, "chromium", Options::new()).unwrap_err();
+    assert!(error.to_string().contains("{profile}"), "{error}");
+}
+
+#[test]
+fn the_builder_turns_features_off_and_sets_gecko_prefs() {
+    let chromium = plan(Options::new().disable_feature("Acme")).unwrap();
+    assert!(chromium.command.iter().any(|it| it.starts_with("--disable-features=") && it.contains("Acme")));
+    let firefox =
+        plan_with(Catalog::embedded(), Os::Linux, "firefox", Options::new().gecko_pref("acme.on", true));
+    assert_eq!(firefox.unwrap().gecko_prefs["acme.on"], true);
+}
