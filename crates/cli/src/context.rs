@@ -45,3 +45,8 @@ pub fn refused(path: &Path, error: &CatalogError) -> anyhow::Error {
         error.to_string().lines().map(|fault| format!("{}: {fault}", path.display())).collect();
     usage(faults.join("\n"))
 }
+
+/// The error for a catalog from which no matcher can be built.
+pub fn unenforceable(error: CatalogError) -> anyhow::Error {
+    usage(format_args!("the catalog cannot be enforced: {error}"))
+}

@@ -22,6 +22,11 @@ pub fn written(result: io::Result<()>) -> Result<()> {
     })
 }
 
+/// Forgives a closed stdout, for a command whose exit status is its answer.
+pub fn read_or_not(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })
+}
+
 /// Prints a line. Styles are dropped unless stdout is a terminal that wants them.
 pub fn line(text: impl Display) -> Result<()> {
     written(anstream::stdout().write_all(format!("{text}\n").as_bytes()))

@@ -43,7 +43,11 @@ pub use crate::{
     options::{Engines, Options, UnknownName},
     pick::{NoPick, pick},
     pipeline::discover,
+    watch::{Change, Event, Watcher},
+};
+// For the launcher and the fuzz targets; not part of the stable API.
+#[doc(hidden)]
+pub use crate::{
     process::{BrowserProcess, browser_processes},
     profile::{LockState, PortFile, ProfileLock, profile_lock},
-    watch::{Change, Event, Watcher},
 };

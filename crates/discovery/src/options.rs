@@ -71,7 +71,7 @@ impl Options {
         Self { engines, ..self }
     }
 
-    /// Whether to give each endpoint's `tabs`.
+    /// Whether to give each endpoint's `tabs`. They are empty if no matcher can be built from the catalog.
     pub fn tabs(self, tabs: bool) -> Self {
         Self { tabs, ..self }
     }

@@ -3,7 +3,7 @@
 use browser_almanac::Catalog;
 
 use crate::endpoints::{self, Running};
-use crate::{Entry, Machine, Options, SkipCode, Skipped, Source, discover, rank};
+use crate::{Engines, Entry, Machine, Options, SkipCode, Skipped, Source, discover, rank};
 
 /// The profile name that means the one that six itself would use.
 const SIX_OWN_PROFILE: &str = "six";
@@ -64,8 +64,13 @@ pub fn pick(
         let failures = skipped.iter().filter(|it| it.source == Source::FLAG);
         let lines =
             failures.map(|it| format!("{}: {}", it.address.as_deref().unwrap_or_default(), it.reason));
+        let kind = match options.engines {
+            Engines::Chromium => "Chromium browser",
+            Engines::Gecko => "Gecko browser",
+            Engines::All => "browser",
+        };
         let idle =
-            profile.map(|name| format!("no browser with a debugging port runs on the profile {name:?}"));
+            profile.map(|name| format!("no {kind} with a debugging port runs on the profile {name:?}"));
         NoPick { message: lines.chain(idle).collect::<Vec<_>>().join("\n"), skipped }
     })
 }

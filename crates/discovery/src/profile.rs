@@ -63,6 +63,7 @@ pub struct ProfileLock {
 
 /// Whether a [`ProfileLock`] still holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LockState {
     /// Its process is running.
     Held,

@@ -23,7 +23,7 @@ pub enum Error {
     NotFound(String),
     /// A managed policy forbids debugging.
     #[error(
-        "the managed policy {} in {} forbids debugging {name}; change it, or use another --browser",
+        "the managed policy {} in {} forbids debugging {name}; change it, or use another browser",
         policy.name,
         policy.location
     )]

@@ -61,8 +61,13 @@ impl Policies {
     ///
     /// With no id, the browser is the one that would be launched.
     pub fn dir(catalog: &Catalog, id: Option<&str>) -> Result<PathBuf, Error> {
-        let id = id.map_or_else(|| crate::choose::default_id(catalog), |id| Ok(id.to_owned()))?;
-        let browser = Self::reader(catalog, &id)?;
+        let browser = match id {
+            Some(id) => Self::reader(catalog, id)?,
+            None => Self::reader(catalog, &crate::choose::default_id(catalog)?).map_err(|_| {
+                let why = "the browser that would be launched is not in the catalog; give --browser or --dir";
+                Error::Invalid(why.to_owned())
+            })?,
+        };
         let refuse = |why: String| Err(Error::Invalid(format!("{} {why}", browser.name)));
         let policy = browser.policy.as_ref();
         let elsewhere = match Os::CURRENT {

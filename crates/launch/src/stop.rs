@@ -79,7 +79,7 @@ fn find(catalog: &Catalog, host: &Host, mut running: Vec<Record>, name: &str) ->
             let address = endpoint.cdp.rsplit('/').next();
             name == endpoint.web_socket_debugger_url
                 || name == endpoint.cdp
-                || address == Some(name.strip_prefix("cdp:").unwrap_or(name))
+                || address == ["cdp:", "bidi:", ""].iter().find_map(|kind| name.strip_prefix(kind))
         })
     };
     let meanings: [&dyn Fn(&Record) -> bool; 5] = [

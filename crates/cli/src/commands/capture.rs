@@ -41,6 +41,9 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
             "the case does not replay to this machine's list; send `almanac list --explain` with it",
         );
     }
+    if !std::ptr::eq(catalog, Catalog::embedded()) {
+        output::note("the case replays only with the same --catalog; send that file with it");
+    }
     let message = format!("Wrote {CASE_FILE} and {EXPECTED_FILE} in {dir}. Read them before you share them.");
     output::line(output::plain(&message))?;
     Ok(ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 //! `almanac doctor`
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use almanac_discovery::doctor::{Finding, Report, Severity, Status, Subject, diagnose};
@@ -23,10 +24,21 @@ pub struct Args {
 }
 
 /// Exits with 1 if no browser can be attached to or launched.
-pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
-    let report = diagnose(catalog, &SystemMachine::new(), &args.discovery.options()?);
-    if args.json { output::json(&report) } else { print(&report) }?;
+pub fn run(args: Args, catalog: &'static Catalog, overlay: Option<&Path>) -> Result<ExitCode> {
+    let mut report = diagnose(catalog, &SystemMachine::new(), &args.discovery.options()?);
+    if let Some(overlay) = overlay {
+        pass_on(overlay, &mut report);
+    }
+    output::read_or_not(if args.json { output::json(&report) } else { print(&report) })?;
     Ok(if report.ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Without the overlay, a command of ours could mean another profile.
+fn pass_on(overlay: &Path, report: &mut Report) {
+    let findings = report.subjects.iter_mut().flat_map(|it| &mut it.findings).chain(&mut report.findings);
+    for finding in findings.filter(|it| it.command.first().is_some_and(|program| program == "almanac")) {
+        finding.command.insert(1, format!("--catalog={}", overlay.display()));
+    }
 }
 
 fn print(report: &Report) -> Result<()> {

@@ -56,12 +56,12 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, overlay: Option<PathBuf>) -> Result<ExitCode> {
-        let catalog = || load_catalog(overlay);
+        let catalog = || load_catalog(overlay.clone());
         match self {
             Self::List(args) => list::run(args, catalog()?),
             Self::Pick(args) => pick::run(args, catalog()?),
             Self::Watch(args) => watch::run(args, catalog()?),
-            Self::Doctor(args) => doctor::run(args, catalog()?),
+            Self::Doctor(args) => doctor::run(args, catalog()?, overlay.as_deref()),
             Self::Launch(args) => launch::run(args, catalog()?),
             Self::Stop(args) => stop::run(args, catalog()?),
             Self::Flags(args) => flags::run(args, catalog()?),

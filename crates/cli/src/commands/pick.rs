@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use almanac_discovery::machine::SystemMachine;
-use almanac_discovery::{Engines, Entry, Machine, Options, Source, discover, pick};
+use almanac_discovery::{Engines, Entry, Machine, Options, Source, discover, pick, verify};
 use anyhow::{Result, bail};
 use browser_almanac::Catalog;
 
@@ -36,7 +36,7 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
             "--profile: {name:?} is not a profile's name; give its folder's name alone"
         )));
     }
-    let options = args.list.discovery.options()?.tabs(args.list.tabs);
+    let options = args.list.options(catalog)?.explain(false);
     if args.list.explain {
         for skipped in discover(catalog, &machine, &options.clone().explain(true)).skipped.iter().flatten() {
             let place = skipped.path.as_ref().or(skipped.address.as_ref()).map_or("", String::as_str);
@@ -50,7 +50,7 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
     let entry = match pick(catalog, &machine, &options, profile) {
         Ok(entry) if entry.endpoint.is_some() || !args.launch => entry,
         Err(error) if !args.launch => return Err(error.into()),
-        _ => launched(&args, catalog, &machine)?,
+        _ => launched(&args, catalog, &machine, &options)?,
     };
     if entry.endpoint.as_ref().is_some_and(|it| it.ws_only && it.user_data_dir.is_some()) {
         output::note("this browser is in approval mode: an attach waits until you allow it in its window");
@@ -59,7 +59,7 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn launched(args: &Args, catalog: &Catalog, machine: &dyn Machine) -> Result<Entry> {
+fn launched(args: &Args, catalog: &Catalog, machine: &dyn Machine, options: &Options) -> Result<Entry> {
     // The launcher makes its own choice among the browsers that speak CDP.
     let install = if args.list.discovery.engine == Engines::Gecko {
         let options = Options::new().engines(Engines::Gecko);
@@ -69,7 +69,10 @@ fn launched(args: &Args, catalog: &Catalog, machine: &dyn Machine) -> Result<Ent
     } else {
         None
     };
-    let endpoint =
+    let mut endpoint =
         launch::launch_installed(catalog, install.as_ref(), args.profile.as_deref(), args.headless)?;
+    if args.list.tabs {
+        endpoint.tabs = verify(catalog, machine, &endpoint.cdp.parse()?, options).ok().and_then(|it| it.tabs);
+    }
     Ok(Entry::running(catalog, endpoint))
 }

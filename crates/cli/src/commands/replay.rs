@@ -40,9 +40,8 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
     for dir in &dirs {
         let case = read_case(dir)?;
-        let report = |verdict: &str, detail: String| {
-            output::line(output::plain(&format!("{verdict:7} {} ({detail})", dir.display())))
-        };
+        let report =
+            |verdict: &str, detail: String| say(&format!("{verdict:7} {} ({detail})", dir.display()));
         if let Some(reason) = cannot_run(&case, args.os) {
             skipped += 1;
             report("skipped", reason)?;
@@ -58,16 +57,18 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
                 Err(ReplayError::Mismatch(differences)) => {
                     failed += 1;
                     report("FAILED", os.to_string())?;
-                    differences
-                        .iter()
-                        .try_for_each(|it| output::line(format_args!("  {}", output::plain(it))))?;
+                    differences.iter().try_for_each(|it| say(&format!("  {it}")))?;
                 }
                 Err(error) => return Err(malformed(dir, &error)),
             }
         }
     }
-    output::line(format_args!("{passed} passed, {failed} failed, {skipped} skipped"))?;
+    say(&format!("{passed} passed, {failed} failed, {skipped} skipped"))?;
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn say(line: &str) -> Result<()> {
+    output::read_or_not(output::line(output::plain(line)))
 }
 
 fn print_list(args: &Args, catalog: &Catalog, dirs: &[PathBuf]) -> Result<()> {

@@ -16,7 +16,7 @@ use super::list::table;
 use crate::output::{self, Table};
 
 pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
-    let options = args.options()?;
+    let options = args.options(catalog)?;
     let (interrupt, interrupted) = mpsc::channel();
     ctrlc::set_handler(move || _ = interrupt.send(()))?;
 

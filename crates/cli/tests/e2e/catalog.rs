@@ -92,3 +92,26 @@ fn the_readmes_overlay_retargets_the_product() {
     let flags = home.run(&["--catalog", "acme.json", "flags", "--browser", "chromium"]).succeeds();
     assert!(flags.stdout.contains(".config/acme/profiles/chromium"), "{flags:?}");
 }
+
+#[test]
+fn a_closed_stdout_keeps_a_failure() {
+    let home = Home::new();
+    home.write("case/case.json", r#"{"description": "Nothing runs.", "needs": ["probe"]}"#);
+    home.write(
+        "case/expected.json",
+        r#"{"schema": 1, "entries": [{"id": "cdp:absent", "kind": "endpoint"}], "pick": null}"#,
+    );
+    for args in [&["replay", "case"][..], &["doctor", "--sources=flag"], &["check", "sliccy.ai"]] {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Run::of(home.command(args).stdout(writer)).fails(1, &[]).stderr, "");
+    }
+}
+
+#[test]
+fn tabs_are_refused_under_a_catalog_that_cannot_be_enforced() {
+    let home = Home::new();
+    home.write("star.json", r#"{"protectedOrigins": {"domains": ["*.a.test"]}}"#);
+    home.run(&["--catalog=star.json", "list", "--tabs", "--sources=flag"])
+        .fails(2, &["$.protectedOrigins.domains[0]"]);
+}

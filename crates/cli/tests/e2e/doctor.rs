@@ -263,3 +263,16 @@ fn it_fails_when_nothing_can_be_used() {
         );
     });
 }
+
+#[test]
+fn a_mend_keeps_the_profiles_engine_and_the_overlay() {
+    isolated(|| {
+        let home = Home::new();
+        home.write("acme.json", r#"{"profiles": {"root": ["acme"]}}"#);
+        home.write(".config/acme/fox/WebDriverBiDiServer.json", r#"{"ws_port": 9401}"#);
+        let profile =
+            subject(&report(&home, &["--engine=all", "--catalog=acme.json"]), "profile:fox").unwrap();
+        let command = "almanac --catalog=acme.json launch --headless --browser firefox-esr --profile fox";
+        assert_eq!(profile["findings"][0]["command"], json!(command.split(' ').collect::<Vec<_>>()));
+    });
+}

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::exam::{Exam, port_of, sentence};
 use super::{Finding, FindingCode, Status, Subject, SubjectKind, installs, processes};
-use crate::{LockState, SkipCode, Skipped, Source, profile_lock};
+use crate::profile::signs;
+use crate::{Engines, LockState, Options, SkipCode, Skipped, Source, discover, profile_lock};
 
 pub(super) fn examine(exam: &Exam<'_>) -> Vec<Subject> {
     let mut subjects: Vec<_> = profile_dirs(exam).iter().filter_map(|dir| profile(exam, dir)).collect();
@@ -43,12 +44,21 @@ fn profile(exam: &Exam<'_>, dir: &str) -> Option<Subject> {
         // Deleting it would cost approval mode its port.
         Finding::note(FindingCode::STALE_PORT_FILE, sentence(&skipped.reason))
             .mend("The file does no harm, and needs no deleting. Launch a browser to have a live one.")
-            .by(exam.launch_on(None, Some(dir)))
+            .by(exam.launch_on(gecko_writer(exam, skipped).as_deref(), Some(dir)))
     });
     let findings: Vec<_> = lock(exam, dir).into_iter().chain(stale).collect();
     let id = format_args!("profile:{}", exam.machine.os().file_name(dir));
     let subject = Subject::new(SubjectKind::PROFILE, id, "Profile", Status::STALE, findings);
     (!subject.findings.is_empty()).then(|| Subject { path: Some(dir.to_owned()), ..subject })
+}
+
+/// A browser for the profile, if its port file is Firefox's. The default one would be a Chromium.
+fn gecko_writer(exam: &Exam<'_>, stale: &Skipped) -> Option<String> {
+    let name = exam.machine.os().file_name(stale.path.as_ref()?);
+    (name == signs(exam.catalog).gecko.port_file).then_some(())?;
+    let options = Options::new().engines(Engines::Gecko).sources([Source::INSTALLED]);
+    let installed = discover(exam.catalog, exam.machine, &options).pick;
+    installed.or_else(|| Some(exam.catalog.gecko.browsers.first()?.id.clone()))
 }
 
 fn lock(exam: &Exam<'_>, dir: &str) -> Option<Finding> {

@@ -12,7 +12,7 @@ use browser_almanac::Catalog;
 use browser_almanac::protected::{Matcher, Reason, Verdict};
 
 pub use self::options::CheckOptions;
-use crate::output::{Closed, Table};
+use crate::output::{Table, read_or_not};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,8 +49,7 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
         };
         table.row(AnsiColor::Red.on_default(), [word, &url, &why]);
     }
-    // The status is the answer, even if nobody reads the table to its end.
-    table.print().or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })?;
+    read_or_not(table.print())?;
     Ok(status)
 }
 
@@ -67,12 +66,13 @@ fn judge_as_typed<'m>(matcher: &'m Matcher, text: &str) -> (String, Verdict<'m>)
     (url, verdict)
 }
 
-/// Whether `text` starts with a host, where a URL has its scheme.
+/// Whether `text` starts with a host or its user info, where a URL has its scheme.
 fn starts_with_host(text: &str) -> bool {
     let authority = text.split(['/', '\\', '?', '#']).next().unwrap_or_default();
     match authority.split_once(':') {
         None => !authority.is_empty(),
         Some((name, _)) if text[name.len()..].starts_with("://") => false,
+        Some((name, rest)) if rest.contains('@') => name != "mailto",
         Some((name, port)) => {
             name.contains(['.', '[']) || (!port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use browser_almanac::protected::{Layer, Matcher, Pattern};
 use browser_almanac::{Catalog, Origin};
 
-use crate::context::usage;
+use crate::context::unenforceable;
 
 /// The name of the one layer that `--allow` makes.
 const ALLOW_LAYER: &str = "allow";
@@ -37,6 +37,6 @@ impl CheckOptions {
         if !self.allow.is_empty() {
             builder = builder.allow(Layer::new(ALLOW_LAYER, self.allow.iter().cloned()));
         }
-        builder.build().map_err(|error| usage(format_args!("the catalog cannot be enforced: {error}")))
+        builder.build().map_err(unenforceable)
     }
 }

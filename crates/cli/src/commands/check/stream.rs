@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use anyhow::{Context, Result};
 use browser_almanac::protected::{MAX_URL_BYTES, Matcher, Target, Verdict};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::output::{plain, written};
 
@@ -97,8 +98,10 @@ fn parse(line: &[u8]) -> Result<Question, String> {
     if line.trim().is_empty() {
         return Err(format!("it is empty; {FORMS}"));
     }
-    serde_json::from_str(line.trim_end())
-        .map_err(|error| format!("{}; {FORMS}", error.to_string().replace(" at line 1 column", " at column")))
+    serde_json::from_str(line.trim_end()).map_err(|error| match serde_json::from_str(line) {
+        Ok(Value::Object(keys)) if keys.len() != 1 => format!("it has {} keys; {FORMS}", keys.len()),
+        _ => format!("{}; {FORMS}", error.to_string().replace(" at line 1 column", " at column")),
+    })
 }
 
 fn judge<'m>(matcher: &'m Matcher, question: &Question) -> Verdict<'m> {

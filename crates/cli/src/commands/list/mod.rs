@@ -9,8 +9,10 @@ use almanac_discovery::machine::SystemMachine;
 use almanac_discovery::{BrowserList, Options, SkipCode, Source, discover};
 use anyhow::Result;
 use browser_almanac::Catalog;
+use browser_almanac::protected::Matcher;
 
 pub use self::options::DiscoveryOptions;
+use crate::context::unenforceable;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -33,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
-    let list = args.shown(discover(catalog, &SystemMachine::new(), &args.options()?))?;
+    let list = args.shown(discover(catalog, &SystemMachine::new(), &args.options(catalog)?))?;
     if args.json {
         output::json(&list)?;
     }
@@ -42,7 +44,10 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
 
 impl Args {
     /// The reasons are needed without `--explain` too: for a silent `--cdp`, and for what is hidden.
-    pub fn options(&self) -> Result<Options> {
+    pub fn options(&self, catalog: &Catalog) -> Result<Options> {
+        if self.tabs {
+            Matcher::builder(catalog).build().map_err(unenforceable)?;
+        }
         let needs_reasons = self.explain || !self.json || !self.discovery.cdp.is_empty();
         Ok(self.discovery.options()?.tabs(self.tabs).explain(needs_reasons))
     }

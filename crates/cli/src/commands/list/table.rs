@@ -135,9 +135,9 @@ fn advice(list: &BrowserList, skipped: &[Skipped], explain: bool) -> Vec<String>
         let mend = if list.pick.is_some() {
             "Start one with `almanac launch`."
         } else {
-            "Install one and run `almanac launch`, or name one with --cdp."
+            "Name one with --cdp, or start an installed one with `almanac launch`."
         };
-        lines.push(format!("No browser is running with a debugging port. {mend}"));
+        lines.push(format!("Found no running browser to attach to. {mend}"));
     }
     // Several sources may have met one endpoint.
     let hidden = skipped.iter().filter(|it| it.code == SkipCode::OTHER_ENGINE);

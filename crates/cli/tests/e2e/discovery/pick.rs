@@ -70,20 +70,25 @@ fn launch_starts_a_browser_once_and_then_attaches_to_it() {
             format!("#!/bin/sh\nexec '{}' --no-sandbox {flags} \"$@\"\n", real.display()),
         );
         fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
-        let launch =
-            || Run::of(home.command(&["pick", "--launch", PATIENT]).env("CHROME_PATH", &script)).succeeds();
+        let launch = |options: &[&str]| {
+            let mut pick = home.command(&["pick", "--launch", PATIENT]);
+            Run::of(pick.args(options).env("CHROME_PATH", &script)).succeeds()
+        };
 
         let six = Server::new(browser("six", &[]));
         port_file(&home, SIX, &six, "six");
-        let url = launch().stdout;
+        let url = launch(&[]).stdout;
         drop(six);
         let (mut socket, _) = tungstenite::connect(url.trim_end()).unwrap();
         socket.send(r#"{"id": 1, "method": "Browser.getVersion"}"#.into()).unwrap();
         assert!(socket.read().unwrap().to_text().unwrap().contains("protocolVersion"));
 
-        assert_eq!(launch().stdout, url);
+        assert_eq!(launch(&[]).stdout, url);
         let found = list(&home, &[]);
         assert_eq!(only_endpoint(&found)["webSocketDebuggerUrl"], url.trim_end());
         assert_eq!(only_endpoint(&found)["profile"], "chromium");
+
+        let second = launch(&["--profile", "second", "--json", "--tabs"]).json();
+        assert!(second["endpoint"]["tabs"].is_array(), "{second}");
     });
 }

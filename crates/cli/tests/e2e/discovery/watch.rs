@@ -98,7 +98,7 @@ fn follows_a_real_chromium_as_text() {
     isolated(|| {
         let home = Home::new();
         let watch = Watch::start(&home, &[PATIENT, RUNNING]);
-        assert!(watch.line().starts_with("No browser is running") && watch.line().is_empty());
+        assert!(watch.line().starts_with("Found no running browser") && watch.line().is_empty());
         let args = ["--headless", "--remote-debugging-port=9333", "--user-data-dir=profile"];
         let browser = Started::quietly(chromium().args(args), &home);
         let arrived = watch.line();

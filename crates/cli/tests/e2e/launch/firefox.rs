@@ -48,7 +48,8 @@ fn it_is_as_asked_is_listed_and_leaves_its_session_to_the_caller() {
         let windows = bidi.call(json!({"method": "browser.getClientWindows", "params": {}}));
         let window = &windows["clientWindows"][0];
         assert_eq!([&window["width"], &window["height"]], [900, 700]);
-        assert!(home.run(&["stop", "fox"]).succeeds().stderr.contains("signal"));
+        let id = listed["entries"][0]["id"].as_str().unwrap();
+        assert!(home.run(&["stop", id]).succeeds().stderr.contains("signal"));
         assert!(!is_running(&endpoint["pid"]));
     });
 }
