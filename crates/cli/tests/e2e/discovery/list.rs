@@ -91,6 +91,21 @@ fn reads_real_command_lines_whole_or_joined() {
 }
 
 #[test]
+fn both_ends_of_a_long_process_table_are_read() {
+    isolated(|| {
+        let home = Home::new();
+        let [first, last] = ["a", "b"].map(|id| Server::new(browser(id, &[])));
+        let on = |server: &Server| {
+            Started::with_args(&home, &[format!("--remote-debugging-port={}", server.port())])
+        };
+        let _first = on(&first);
+        let _idle: Vec<_> = (0..250).map(|_| Started::quietly(&mut Command::new("cat"), &home)).collect();
+        let _last = on(&last);
+        assert_eq!(endpoints(&list(&home, &[])).len(), 2);
+    });
+}
+
+#[test]
 fn asks_for_the_version_and_the_tabs_once_and_never_through_a_proxy() {
     isolated(|| {
         let (home, server, proxy) = (Home::new(), Server::new(browser("a", &[])), Server::new(json!({})));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::os::fd::OwnedFd;
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use memchr::memmem::Finder;
 use rustix::fs::{Mode, OFlags, open, openat};
@@ -12,17 +12,35 @@ use crate::machine::{CommandLine, Listener, Process};
 
 /// The most bytes of one command line that are read.
 const MAX_COMMAND_LINE: usize = 256 << 10;
+/// The number of processes from which a second thread pays for itself.
+const SHARED_FROM: usize = 200;
 
 pub fn hostname() -> Option<String> {
     Some(rustix::system::uname().nodename().to_string_lossy().into_owned())
 }
 
-/// Costs three system calls for each process, and allocates only for those that match.
+/// Reading command lines is most of what a list costs, so a second thread takes half of a long table.
 pub fn list(wanted: &str) -> io::Result<Vec<Process>> {
     let proc = open("/proc", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+    let pids: Vec<_> = pids()?.collect();
+    if pids.len() < SHARED_FROM {
+        return Ok(matching(&proc, &pids, wanted));
+    }
+    let (first, second) = pids.split_at(pids.len() / 2);
+    let read_second = || matching(&proc, second, wanted);
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, read_second);
+        let mut rows = matching(&proc, first, wanted);
+        rows.extend(helper.ok().and_then(|it| it.join().ok()).unwrap_or_else(read_second));
+        Ok(rows)
+    })
+}
+
+/// Costs three system calls for each process, and allocates only for those that match.
+fn matching(proc: &OwnedFd, pids: &[u32], wanted: &str) -> Vec<Process> {
     let (finder, mut buffer) = (Finder::new(wanted), vec![0; MAX_COMMAND_LINE]);
-    let row = |pid| {
-        let bytes = command_line(&proc, pid, &mut buffer).filter(|bytes| finder.find(bytes).is_some())?;
+    let row = |&pid| {
+        let bytes = command_line(proc, pid, &mut buffer).filter(|bytes| finder.find(bytes).is_some())?;
         let line = String::from_utf8_lossy(bytes);
         let command = match line.trim_end_matches('\0') {
             "" => return None,
@@ -31,7 +49,7 @@ pub fn list(wanted: &str) -> io::Result<Vec<Process>> {
         };
         Some(Process::new(pid, command))
     };
-    Ok(pids()?.filter_map(row).collect())
+    pids.iter().filter_map(row).collect()
 }
 
 /// A zombie has ended, though its entry stays until its parent asks.
