@@ -17,7 +17,7 @@ import { chromium } from 'playwright-core';
 
 const ALMANAC =
   process.env.ALMANAC_BIN ?? fileURLToPath(new URL('../../target/release/almanac', import.meta.url));
-const ROUNDS = Number(process.argv[2] ?? 21);
+const ROUNDS = Number(process.argv[2] ?? 61);
 const COMMON = ['--headless', '--temp-profile', '--', '--disable-background-networking'];
 
 const home = mkdtempSync(join(tmpdir(), 'almanac-bench-'));
