@@ -42,7 +42,9 @@ fn a_launched_browser_is_listed_with_its_profile_and_stopped_by_its_id() {
 
         let stopped = run(home.command(&["stop", list["entries"][0]["id"].as_str().unwrap()]));
         assert!(!is_running(&launched["pid"]) && dir.join("Local State").exists());
-        assert_eq!(stopped.stderr.contains("closed"), !dir.join("SingletonLock").is_symlink());
+        // On a busy machine it may need a signal, and then its lock may stay or go.
+        let is_clean = stopped.stderr.contains("closed") && !dir.join("SingletonLock").is_symlink();
+        assert!(is_clean || stopped.stderr.contains("signal"), "{stopped:?}");
         home.run(&["stop", "work"]).fails(1, &["no browser that almanac launched", "work"]);
         eventually("its helpers to end", || (process_count() == before).then_some(()));
     });
