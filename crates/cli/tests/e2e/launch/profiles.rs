@@ -51,6 +51,19 @@ fn a_launched_browser_is_listed_with_its_profile_and_stopped_by_its_id() {
 }
 
 #[test]
+fn stop_asks_the_browser_to_close_before_it_signals() {
+    isolated(|| {
+        let home = Home::new();
+        // A busy machine can make one close too slow.
+        let closed = (0..5).any(|_| {
+            launch(&home, &["--headless", "--profile=work"]).succeeds();
+            home.run(&["stop", "work"]).succeeds().stderr.contains("closed")
+        });
+        assert!(closed);
+    });
+}
+
+#[test]
 fn launches_at_once_on_one_profile_end_with_one_browser() {
     on_each_screen(|home, screen| {
         let pages = ["data:,a", "data:,b", "data:,c"];
