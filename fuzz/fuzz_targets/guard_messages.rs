@@ -9,16 +9,8 @@ mod fake_browser;
 mod scene;
 
 use almanac_guard::{ClientId, Input, Output};
+use scene::{OPENING, SECRET};
 use serde_json::Value;
-
-const SECRET: &str = "s3cret";
-const OPENING: &str = r#"page A https://shop.test/
-    page B https://bank.test/s3cret
-    page C https://news.test/
-    connect 1
-    connect 2
-    1 calls Target.attachToTarget {"targetId":"A","flatten":true}
-    2 calls Target.attachToTarget {"targetId":"C","flatten":true}"#;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // An error may repeat what the client itself said.

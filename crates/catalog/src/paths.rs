@@ -141,6 +141,10 @@ impl<'a> Paths<'a> {
             .filter(|dir| !dir.is_empty())
     }
 
+    /// The profile name that means [`Self::six_profile`].
+    #[doc(hidden)]
+    pub const SIX_PROFILE_NAME: &'static str = "six";
+
     /// The profile that six itself would use.
     pub fn six_profile(&self) -> String {
         let default = || self.host.os().join(&self.six_profiles(), [&self.catalog.profiles.six.default_name]);

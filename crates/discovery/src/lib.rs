@@ -45,9 +45,10 @@ pub use crate::{
     pipeline::discover,
     watch::{Change, Event, Watcher},
 };
-// For the launcher and the fuzz targets; not part of the stable API.
+// For this project's other crates; not part of the stable API.
 #[doc(hidden)]
 pub use crate::{
+    pick::pick_installed_gecko,
     process::{BrowserProcess, browser_processes},
     profile::{LockState, PortFile, ProfileLock, profile_lock},
 };

@@ -1,12 +1,9 @@
 //! Choosing one browser.
 
-use browser_almanac::Catalog;
+use browser_almanac::{Catalog, Paths};
 
 use crate::endpoints::{self, Running};
 use crate::{Engines, Entry, Machine, Options, SkipCode, Skipped, Source, discover, rank};
-
-/// The profile name that means the one that six itself would use.
-const SIX_OWN_PROFILE: &str = "six";
 
 /// Why [`pick`] has nothing to give.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,7 +37,8 @@ pub fn pick(
     let (running, mut skipped) = endpoints::find(catalog, machine, &options);
 
     let os = machine.os();
-    let six_own = (profile == Some(SIX_OWN_PROFILE)).then(|| catalog.paths(machine.host()).six_profile());
+    let six_own =
+        (profile == Some(Paths::SIX_PROFILE_NAME)).then(|| catalog.paths(machine.host()).six_profile());
     let has_name = |dir: &Option<String>| {
         dir.as_ref().is_some_and(|dir| {
             six_own.as_ref().map_or(Some(os.file_name(dir)) == profile, |own| os.same_path(own, dir))
@@ -73,4 +71,9 @@ pub fn pick(
             profile.map(|name| format!("no {kind} with a debugging port runs on the profile {name:?}"));
         NoPick { message: lines.chain(idle).collect::<Vec<_>>().join("\n"), skipped }
     })
+}
+
+/// The best installed Gecko browser. The launcher's own choice is among those that speak CDP.
+pub fn pick_installed_gecko(catalog: &Catalog, machine: &dyn Machine) -> Result<Entry, NoPick> {
+    pick(catalog, machine, &Options::new().engines(Engines::Gecko).sources([Source::INSTALLED]), None)
 }

@@ -6,7 +6,7 @@ use std::{fs, io};
 use almanac_discovery::Machine;
 use almanac_discovery::machine::SystemMachine;
 use browser_almanac::plan::LaunchRules;
-use browser_almanac::{Catalog, Host};
+use browser_almanac::{Catalog, Host, Paths};
 
 use crate::Error;
 use crate::browser::ask_on_port;
@@ -71,7 +71,7 @@ fn find(catalog: &Catalog, host: &Host, mut running: Vec<Record>, name: &str) ->
     let paths = catalog.paths(host);
     let mut named_dirs: Vec<_> =
         paths.seven_profile_roots().iter().map(|root| host.os().join(root, [name])).collect();
-    if name == "six" {
+    if name == Paths::SIX_PROFILE_NAME {
         named_dirs = vec![paths.six_profile()];
     }
     let is_endpoint = |record: &Record| {

@@ -1,7 +1,7 @@
 //! Choosing one browser, and launching it if asked.
 
 use almanac_discovery::machine::SystemMachine;
-use almanac_discovery::{Engines, Entry, Options, Source, pick};
+use almanac_discovery::{Engines, Entry, pick, pick_installed_gecko};
 use almanac_launch::Launcher;
 use browser_almanac::Catalog;
 
@@ -24,10 +24,8 @@ fn launched(catalog: &Catalog, machine: &SystemMachine, request: &Pick) -> Resul
     let mut options = almanac_launch::Options::new().headless(request.headless);
     options.profile.clone_from(&request.profile);
     let mut launcher = Launcher::new(catalog, options);
-    // The launcher's own choice is among the browsers that speak CDP.
     if request.options.engine == Engines::Gecko {
-        let installed = Options::new().engines(Engines::Gecko).sources([Source::INSTALLED]);
-        launcher = launcher.browser(pick(catalog, machine, &installed, None)?.id);
+        launcher = launcher.browser(pick_installed_gecko(catalog, machine)?.id);
     }
     Ok(Entry::running(catalog, launcher.launch_detached()?.endpoint))
 }

@@ -2,10 +2,7 @@
 
 use super::request::Target;
 use super::{PlanError, Refusal, Request};
-use crate::{Catalog, Engine, Host};
-
-/// The profile name that means six's own.
-const SIX: &str = "six";
+use crate::{Catalog, Engine, Host, Paths};
 
 pub(super) fn user_data_dir(
     catalog: &Catalog,
@@ -28,7 +25,7 @@ pub(super) fn user_data_dir(
         (None, None, true) => return Ok(Some(request.temp_dir.as_deref().unwrap_or("{profile}").to_owned())),
         (None, None, false) if target.engine == Engine::ELECTRON => return Ok(None),
         (None, None, false) => named(target.id)?,
-        (Some(SIX), None, false) => paths.six_profile(),
+        (Some(Paths::SIX_PROFILE_NAME), None, false) => paths.six_profile(),
         (Some(name), None, false) => named(name)?,
         (None, Some(dir), false) => dir.clone(),
         _ => {

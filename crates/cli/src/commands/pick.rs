@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use almanac_discovery::machine::SystemMachine;
-use almanac_discovery::{Engines, Entry, Machine, Options, Source, discover, pick, verify};
+use almanac_discovery::{Engines, Entry, Machine, Options, discover, pick, pick_installed_gecko, verify};
 use anyhow::{Result, bail};
 use browser_almanac::Catalog;
 
@@ -60,12 +60,11 @@ pub fn run(args: Args, catalog: &'static Catalog) -> Result<ExitCode> {
 }
 
 fn launched(args: &Args, catalog: &Catalog, machine: &dyn Machine, options: &Options) -> Result<Entry> {
-    // The launcher makes its own choice among the browsers that speak CDP.
     let install = if args.list.discovery.engine == Engines::Gecko {
-        let options = Options::new().engines(Engines::Gecko);
-        let list = discover(catalog, machine, &options.sources([Source::INSTALLED]));
-        let Some(entry) = list.picked() else { bail!("no Gecko browser that can be debugged is installed") };
-        entry.installed.clone()
+        let Ok(entry) = pick_installed_gecko(catalog, machine) else {
+            bail!("no Gecko browser that can be debugged is installed")
+        };
+        entry.installed
     } else {
         None
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::exam::{Exam, port_of, sentence};
 use super::{Finding, FindingCode, Status, Subject, SubjectKind, installs, processes};
 use crate::profile::signs;
-use crate::{Engines, LockState, Options, SkipCode, Skipped, Source, discover, profile_lock};
+use crate::{LockState, SkipCode, Skipped, Source, pick_installed_gecko, profile_lock};
 
 pub(super) fn examine(exam: &Exam<'_>) -> Vec<Subject> {
     let mut subjects: Vec<_> = profile_dirs(exam).iter().filter_map(|dir| profile(exam, dir)).collect();
@@ -56,8 +56,7 @@ fn profile(exam: &Exam<'_>, dir: &str) -> Option<Subject> {
 fn gecko_writer(exam: &Exam<'_>, stale: &Skipped) -> Option<String> {
     let name = exam.machine.os().file_name(stale.path.as_ref()?);
     (name == signs(exam.catalog).gecko.port_file).then_some(())?;
-    let options = Options::new().engines(Engines::Gecko).sources([Source::INSTALLED]);
-    let installed = discover(exam.catalog, exam.machine, &options).pick;
+    let installed = pick_installed_gecko(exam.catalog, exam.machine).ok().map(|entry| entry.id);
     installed.or_else(|| Some(exam.catalog.gecko.browsers.first()?.id.clone()))
 }
 

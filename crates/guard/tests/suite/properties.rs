@@ -10,17 +10,8 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::protocol::admitted;
-use crate::scene::{Scene, options};
+use crate::scene::{OPENING, SECRET, Scene, options};
 
-const SECRET: &str = "s3cret";
-const OPENING: &str = r#"page A https://shop.test/
-    page B https://bank.test/s3cret
-    page C https://news.test/
-    connect 1
-    connect 2
-    1 calls Target.setDiscoverTargets {"discover":true}
-    1 calls Target.attachToTarget {"targetId":"A","flatten":true}
-    2 calls Target.attachToTarget {"targetId":"C","flatten":true}"#;
 const SESSIONS: &[&str] =
     &["", "root1-A", "root1-A", "root1-A", "root1", "root2", "root2-C", "watch-A", "watch-B"];
 

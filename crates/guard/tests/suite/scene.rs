@@ -22,6 +22,17 @@ use serde_json::{Value, json};
 
 use crate::fake_browser::{FakeBrowser, addressed, event};
 
+pub const SECRET: &str = "s3cret";
+/// Two clients, each in an ordinary tab, beside a protected tab whose URL holds [`SECRET`].
+pub const OPENING: &str = r#"page A https://shop.test/
+    page B https://bank.test/s3cret
+    page C https://news.test/
+    connect 1
+    connect 2
+    1 calls Target.setDiscoverTargets {"discover":true}
+    1 calls Target.attachToTarget {"targetId":"A","flatten":true}
+    2 calls Target.attachToTarget {"targetId":"C","flatten":true}"#;
+
 pub struct Scene {
     guard: Guard,
     browser: FakeBrowser,
